@@ -1,0 +1,39 @@
+//! The frozen formats: the `head-tail` preview, and the truncation of a result that was not saved.
+
+use super::{Ends, Excerpt};
+use crate::text::show;
+
+const ELLIPSIS: &str = "\n…\n";
+const SHORT_MARK: &str = "\n…[truncated]";
+/// Set aside for the mark that carries a count, whatever its real length.
+const COUNTED_MARK_BYTES: usize = 64;
+
+/// Both ends around an ellipsis, in `room` bytes; `None` if that leaves no room for text.
+pub(super) fn preview(ends: &Ends, room: usize, share: (u32, u32)) -> Option<Excerpt> {
+    (room > ELLIPSIS.len()).then(|| split(ends, room - ELLIPSIS.len(), share, |_| ELLIPSIS.to_owned()))
+}
+
+pub(super) fn truncation(ends: &Ends, cap: usize, share: (u32, u32)) -> Excerpt {
+    if cap >= COUNTED_MARK_BYTES + 2 {
+        split(ends, cap - COUNTED_MARK_BYTES, share, |omitted| format!("\n…[{omitted} bytes truncated]…\n"))
+    } else if cap > SHORT_MARK.len() {
+        let mut excerpt = head(ends, cap - SHORT_MARK.len());
+        excerpt.text += SHORT_MARK;
+        excerpt
+    } else {
+        head(ends, cap)
+    }
+}
+
+pub(super) fn head(ends: &Ends, room: usize) -> Excerpt {
+    let head = ends.head(room);
+    Excerpt { text: show(head).into_owned(), omitted: ends.total() - head.len() as u64 }
+}
+
+/// The ends can't overlap: the whole result is shown in more than the cap, and they in less.
+fn split(ends: &Ends, room: usize, share: (u32, u32), mark: impl Fn(u64) -> String) -> Excerpt {
+    let head = head(ends, (room as u128 * u128::from(share.0) / u128::from(share.1)) as usize);
+    let tail = ends.tail(room - head.text.len());
+    let omitted = head.omitted - tail.len() as u64;
+    Excerpt { text: head.text + &mark(omitted) + &show(tail), omitted }
+}

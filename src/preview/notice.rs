@@ -1,0 +1,34 @@
+//! The sentence that tells the model where the rest is.
+
+use crate::policy::{Rules, Shape};
+use crate::text::show;
+
+pub(crate) struct Notice {
+    locator: String,
+    hint: String,
+}
+
+impl Notice {
+    /// The hint is the policy's, else the store's, else one that suits the shape.
+    pub fn new(locator: &str, store_hint: Option<&str>, shape: Shape, rules: &Rules) -> Self {
+        let reader = &rules.reader_name;
+        let hint = match (rules.hint.as_deref().or(store_hint), shape) {
+            (Some(hint), _) => show(hint.as_bytes()).into_owned(),
+            (None, Shape::HeadTail) => {
+                format!(
+                    "Call {reader} with this locator (and an offset/limit in bytes) to read any part of it."
+                )
+            }
+            (None, Shape::Auto) => {
+                format!(
+                    "Call {reader} with this locator and a pattern to search it, or a start_line to read on."
+                )
+            }
+        };
+        Self { locator: show(locator.as_bytes()).into_owned(), hint }
+    }
+
+    pub fn text(&self, omitted: u64, total: u64) -> String {
+        format!("(Omitted {omitted} of {total} bytes. Full result saved at: {}. {})", self.locator, self.hint)
+    }
+}

@@ -1,0 +1,130 @@
+//! A line as a terminal would leave it: no escape sequences, and only a progress bar's last frame.
+
+use std::ops::Range;
+
+use anstyle_parse::state::{Action, State, state_change};
+
+use super::show;
+
+const BACKSPACE: u8 = 0x08;
+const ESCAPE: u8 = 0x1b;
+const DELETE: u8 = 0x7f;
+
+/// What a piece of a line does to the screen.
+pub(crate) enum Event {
+    /// These bytes of the piece are printed.
+    Print(Range<usize>),
+    /// All that the line has printed so far is gone.
+    Clear,
+    /// The last character printed is gone.
+    Backspace,
+}
+
+/// Reads one line, without its newline, in pieces of any size.
+#[derive(Default)]
+pub(crate) struct Terminal {
+    state: State,
+    /// The number in the control sequence being read.
+    parameter: u8,
+    /// The cursor went back to the first column. That alone erases nothing, so CRLF ends a line as LF does.
+    returned: bool,
+}
+
+impl Terminal {
+    pub fn feed(&mut self, piece: &[u8], mut on: impl FnMut(Event)) {
+        let mut at = 0;
+        while at < piece.len() {
+            let byte = piece[at];
+            // Only a title or a link holds other scripts; elsewhere they end a broken sequence.
+            if !byte.is_ascii() && self.state != State::OscString {
+                self.state = State::Ground;
+            }
+            if self.state == State::Ground && !is_control(byte) {
+                let end = find_control(&piece[at..]).map_or(piece.len(), |len| at + len);
+                if std::mem::take(&mut self.returned) {
+                    on(Event::Clear);
+                }
+                on(Event::Print(at..end));
+                at = end;
+            } else {
+                if let Some(event) = self.control(byte) {
+                    on(event);
+                }
+                at += 1;
+            }
+        }
+    }
+
+    fn control(&mut self, byte: u8) -> Option<Event> {
+        if !byte.is_ascii() {
+            return None;
+        }
+        let (next, action) = state_change(self.state, byte);
+        if next != State::Anywhere {
+            self.state = next;
+        }
+        match (action, byte) {
+            (_, ESCAPE) => self.parameter = 0,
+            (Action::Param, b'0'..=b'9') => {
+                self.parameter = self.parameter.saturating_mul(10).saturating_add(byte - b'0');
+            }
+            (Action::Execute, b'\r') => self.returned = true,
+            (Action::Execute, BACKSPACE) if !self.returned => return Some(Event::Backspace),
+            (Action::CsiDispatch, b'G') if self.parameter <= 1 => self.returned = true,
+            (Action::CsiDispatch, b'K') if self.returned || self.parameter > 0 => return Some(Event::Clear),
+            _ => {}
+        }
+        None
+    }
+}
+
+/// Tab is text, and so is NUL, which is shown as U+FFFD. Lines are split before they get here.
+fn is_control(byte: u8) -> bool {
+    (byte < b' ') & (byte != b'\t') & (byte != b'\n') & (byte != 0) | (byte == DELETE)
+}
+
+/// The position of the first byte that a terminal acts on and does not print, newlines aside.
+pub(crate) fn find_control(bytes: &[u8]) -> Option<usize> {
+    // Without an early exit the compiler turns the test of a block into vector instructions.
+    let is_plain = |block: &&[u8; 32]| !block.iter().fold(false, |found, &byte| found | is_control(byte));
+    let plain = bytes.as_chunks::<32>().0.iter().take_while(is_plain).count() * 32;
+    bytes[plain..].iter().position(|&byte| is_control(byte)).map(|at| plain + at)
+}
+
+/// Appends what a terminal would leave of `line`, which holds no newline.
+pub(crate) fn push_line(line: &[u8], out: &mut String) {
+    let start = out.len();
+    Terminal::default().feed(line, |event| match event {
+        Event::Print(range) => out.push_str(&show(&line[range])),
+        Event::Clear => out.truncate(start),
+        Event::Backspace if out.len() > start => drop(out.pop()),
+        Event::Backspace => {}
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_reads_as_the_terminal_left_it() {
+        let cases: [(&[u8], &str); 11] = [
+            (b"\x1b[1;31merror\x1b[0m:\tbad\r", "error:\tbad"),
+            (b"10%\r50%\r100%\r\x1b[0m", "100%"),
+            (b"marker\r\x1b[0K", ""),
+            (b"\x1b[01m\x1b[Ka.c:\x1b[m\x1b[K note", "a.c: note"),
+            (b"spin\x1b[1Gdone", "done"),
+            (b"old\x1b[2Knew", "new"),
+            (b"wait |\x08/\x08ok", "wait ok"),
+            ("\x1b]8;;file:///é\x1b\\link\x1b]8;;\x07!".as_bytes(), "link!"),
+            ("\x1b日本語".as_bytes(), "日本語"),
+            (b"\x1b(Bplain\x07", "plain"),
+            (b"a\0b\xff", "a\u{fffd}b\u{fffd}"),
+        ];
+        for (raw, expected) in cases {
+            let mut shown = String::new();
+            push_line(raw, &mut shown);
+            assert_eq!(shown, expected, "{}", raw.escape_ascii());
+        }
+    }
+}
