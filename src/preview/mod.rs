@@ -2,6 +2,7 @@
 
 mod ends;
 mod head_tail;
+mod log;
 mod notice;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use crate::policy::{Policy, Rules, Shape};
 use crate::text;
 use ends::Ends;
+use log::Log;
 pub(crate) use notice::Notice;
 
 /// Between a preview and its notice.
@@ -24,15 +26,19 @@ pub(crate) struct Excerpt {
 /// Watches a result go by in pieces of any size, and keeps what its preview will need.
 pub(crate) struct Previewer {
     ends: Ends,
+    log: Option<Log>,
 }
 
 impl Previewer {
-    pub fn new(cap: usize, _shape: Shape) -> Self {
-        Self { ends: Ends::new(cap) }
+    pub fn new(cap: usize, shape: Shape) -> Self {
+        Self { ends: Ends::new(cap), log: (shape == Shape::Auto).then(|| Log::new(cap)) }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.ends.push(bytes);
+        if let Some(log) = &mut self.log {
+            log.push(bytes);
+        }
     }
 
     pub fn total(&self) -> u64 {
@@ -53,7 +59,9 @@ impl Previewer {
             return if rules.notice_wins { alone } else { head_tail::head(&self.ends, rules.cap) };
         }
         let room = rules.cap.saturating_sub(alone.text.len() + SEPARATOR.len());
-        let Some(mut excerpt) = head_tail::preview(&self.ends, room, rules.head_share) else { return alone };
+        let auto = self.log.and_then(|log| log.finish(&self.ends, room));
+        let excerpt = auto.or_else(|| head_tail::preview(&self.ends, room, rules.head_share));
+        let Some(mut excerpt) = excerpt else { return alone };
         excerpt.text += SEPARATOR;
         excerpt.text += &notice.text(excerpt.omitted, total);
         excerpt

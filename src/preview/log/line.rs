@@ -1,0 +1,158 @@
+//! One line as it is shown: cleaned, and cut in the middle when it is too long.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use crate::text::terminal::{self, Event, Terminal};
+use crate::text::{self, show};
+
+/// The longest that the mark of a cut can be.
+const CUT_MARK_BYTES: usize = " […18446744073709551615 bytes…] ".len();
+
+#[derive(Clone)]
+pub(super) struct Line<'a> {
+    /// What a terminal would leave, less a CI timestamp. It may not be UTF-8.
+    pub text: Cow<'a, [u8]>,
+    /// Bytes missing from the middle of `text`, which is then too long to be shown whole.
+    pub missing: u64,
+    /// The stored bytes that the whole line stands for. Overwritten frames are not among them.
+    pub stored: u64,
+}
+
+impl<'a> Line<'a> {
+    /// `raw` includes the line's newline, if it has one.
+    pub fn new(raw: &'a [u8]) -> Self {
+        let mut body = raw;
+        while let [rest @ .., b'\n' | b'\r'] = body {
+            body = rest;
+        }
+        if terminal::find_control(body).is_none() {
+            return Self { text: body[margin(body)..].into(), missing: 0, stored: raw.len() as u64 };
+        }
+        let mut screen = Screen::new(usize::MAX);
+        screen.start.reserve(raw.len());
+        screen.feed(raw);
+        screen.into_line()
+    }
+
+    pub fn borrowed(&self) -> Line<'_> {
+        Line { text: Cow::Borrowed(&self.text), ..*self }
+    }
+
+    /// The bytes needed to show all of it.
+    pub fn width(&self) -> usize {
+        match (self.missing, self.text.is_ascii() && !self.text.contains(&0)) {
+            (0, true) => self.text.len(),
+            (0, false) => show(&self.text).len(),
+            _ => usize::MAX,
+        }
+    }
+
+    /// Appends the whole line, and returns the stored bytes shown.
+    pub fn write(&self, out: &mut String) -> u64 {
+        push_shown(&self.text, out);
+        self.stored
+    }
+
+    /// Appends its two ends in `width` bytes, fewer than it needs, and returns the stored bytes shown.
+    pub fn write_cut(&self, width: usize, out: &mut String) -> u64 {
+        let room = width.saturating_sub(CUT_MARK_BYTES);
+        let head = text::head(&self.text, room / 2);
+        let tail = text::tail(&self.text[head.len()..], room / 2);
+        let kept = (head.len() + tail.len()) as u64;
+        push_shown(head, out);
+        _ = write!(out, " […{} bytes…] ", self.text.len() as u64 + self.missing - kept);
+        push_shown(tail, out);
+        kept
+    }
+}
+
+/// The terminal has taken out every control character but those beyond ASCII.
+fn push_shown(bytes: &[u8], out: &mut String) {
+    let shown = show(bytes);
+    if bytes.is_ascii() {
+        out.push_str(&shown);
+    } else {
+        out.extend(shown.chars().filter(|&char| char == '\t' || !char.is_control()));
+    }
+}
+
+/// The length of what comes before a line's own text: a byte-order mark, and a CI runner's timestamp.
+///
+/// The runners are told by their seven decimals, or by the stream tag that follows six. Any other
+/// time was printed by the program, and may be what the reader is after.
+fn margin(text: &[u8]) -> usize {
+    let bom = if text.starts_with(text::BOM) { text::BOM.len() } else { 0 };
+    let rest = &text[bom..];
+    let fits = |form: &[u8]| {
+        let fits = |(&form, &byte): (&u8, &u8)| form == byte || (form == b'9' && byte.is_ascii_digit());
+        rest.len() >= form.len() && form.iter().zip(rest).all(fits)
+    };
+    let stamp = if !fits(b"9999-99-99T99:99:99.999999") {
+        0
+    } else {
+        match rest[26..] {
+            [b'0'..=b'9', b'Z'] => 28,
+            [b'0'..=b'9', b'Z', b' ', ..] => 29,
+            [b'Z', b' ', b'0'..=b'9', b'0'..=b'9', b'O' | b'E', ..] => 28,
+            _ => 0,
+        }
+    };
+    bom + stamp
+}
+
+/// Takes a line of any length in pieces, and keeps the two ends of what it prints.
+pub(super) struct Screen {
+    terminal: Terminal,
+    /// The bytes to keep at each end.
+    keep: usize,
+    start: Vec<u8>,
+    end: Vec<u8>,
+    missing: u64,
+    fed: u64,
+    /// Printed bytes that a later frame replaced.
+    pub overwritten: u64,
+}
+
+impl Screen {
+    pub fn new(keep: usize) -> Self {
+        let (start, end) = Default::default();
+        Self { terminal: Terminal::default(), keep, start, end, missing: 0, fed: 0, overwritten: 0 }
+    }
+
+    /// Only the last piece may end with a newline.
+    pub fn feed(&mut self, piece: &[u8]) {
+        let Self { terminal, keep, start, end, missing, fed, overwritten } = self;
+        *fed += piece.len() as u64;
+        terminal.feed(piece.strip_suffix(b"\n").unwrap_or(piece), |event| match event {
+            Event::Print(range) => {
+                let (first, rest) = piece[range.clone()].split_at(range.len().min(*keep - start.len()));
+                start.extend_from_slice(first);
+                end.extend_from_slice(rest);
+                // Trimming only at twice the need keeps it linear.
+                if end.len() / 2 >= *keep {
+                    *missing += end.drain(..end.len() - *keep).len() as u64;
+                }
+            }
+            Event::Clear => {
+                *overwritten += (start.len() + end.len()) as u64 + std::mem::take(missing);
+                start.clear();
+                end.clear();
+            }
+            // What would be uncovered is no longer held.
+            Event::Backspace if *missing > 0 && end.len() <= *keep => {}
+            Event::Backspace => {
+                let side = if end.is_empty() { &mut *start } else { &mut *end };
+                side.truncate(text::floor_boundary(side, side.len().saturating_sub(1)));
+            }
+        });
+    }
+
+    pub fn into_line(self) -> Line<'static> {
+        let Self { start: mut text, end, missing, fed, overwritten, .. } = self;
+        text.extend_from_slice(&end);
+        let stored = if overwritten > 0 { text.len() as u64 + missing } else { fed };
+        text.drain(..margin(&text));
+        Line { text: text.into(), missing, stored }
+    }
+}
