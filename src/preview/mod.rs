@@ -1,16 +1,17 @@
 //! Text and a cap in, the replacement out. Nothing here touches a store.
 
-mod ends;
+mod auto;
 mod head_tail;
 mod log;
 mod notice;
+mod outline;
 
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::policy::{Policy, Rules, Shape};
-use crate::text;
-use ends::Ends;
-use log::Log;
+use crate::text::{self, Ends};
+use auto::Auto;
 pub(crate) use notice::Notice;
 
 /// Between a preview and its notice.
@@ -26,19 +27,18 @@ pub(crate) struct Excerpt {
 /// Watches a result go by in pieces of any size, and keeps what its preview will need.
 pub(crate) struct Previewer {
     ends: Ends,
-    log: Option<Log>,
+    auto: Option<Auto>,
 }
 
 impl Previewer {
     pub fn new(cap: usize, shape: Shape) -> Self {
-        Self { ends: Ends::new(cap), log: (shape == Shape::Auto).then(|| Log::new(cap)) }
+        Self { ends: Ends::new(cap), auto: (shape == Shape::Auto).then(|| Auto::new(cap)) }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.ends.push(bytes);
-        if let Some(log) = &mut self.log {
-            log.push(bytes);
-        }
+        // Should the choosing ever panic, the two ends still make a preview.
+        self.auto.take_if(|auto| catch_unwind(AssertUnwindSafe(|| auto.push(bytes))).is_err());
     }
 
     pub fn total(&self) -> u64 {
@@ -59,7 +59,8 @@ impl Previewer {
             return if rules.notice_wins { alone } else { head_tail::head(&self.ends, rules.cap) };
         }
         let room = rules.cap.saturating_sub(alone.text.len() + SEPARATOR.len());
-        let auto = self.log.and_then(|log| log.finish(&self.ends, room));
+        let auto = catch_unwind(AssertUnwindSafe(|| self.auto?.finish(&self.ends, room)));
+        let auto = auto.unwrap_or_default().filter(|excerpt| excerpt.text.len() <= room);
         let excerpt = auto.or_else(|| head_tail::preview(&self.ends, room, rules.head_share));
         let Some(mut excerpt) = excerpt else { return alone };
         excerpt.text += SEPARATOR;

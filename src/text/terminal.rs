@@ -102,6 +102,30 @@ pub(crate) fn push_line(line: &[u8], out: &mut String) {
     });
 }
 
+/// What a terminal would leave of each line of `text`, which is built in `scratch` if it differs.
+pub(crate) fn clean_lines<'a>(text: &'a str, scratch: &'a mut String) -> &'a str {
+    scratch.clear();
+    let mut rest = text;
+    while let Some(control) = find_control(rest.as_bytes()) {
+        let (before, after) = rest.as_bytes().split_at(control);
+        if after.starts_with(b"\r\n") {
+            scratch.push_str(&rest[..control]);
+            rest = &rest[control + 1..];
+            continue;
+        }
+        let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let end = memchr::memchr(b'\n', after).map_or(rest.len(), |newline| control + newline);
+        scratch.push_str(&rest[..start]);
+        push_line(&rest.as_bytes()[start..end], scratch);
+        rest = &rest[end..];
+    }
+    if rest.len() == text.len() {
+        return text;
+    }
+    scratch.push_str(rest);
+    scratch
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,8 @@
 //! The two ends of a stream, in memory that depends on the cap alone.
 
-use crate::text::{self, MARGIN};
+use super::MARGIN;
 
-pub(super) struct Ends {
+pub(crate) struct Ends {
     /// The cap, and enough beyond it to tell where a character at the edge begins and ends.
     keep: usize,
     first: Vec<u8>,
@@ -25,22 +25,26 @@ impl Ends {
         }
     }
 
+    pub fn cap(&self) -> usize {
+        self.keep - MARGIN
+    }
+
     pub fn total(&self) -> u64 {
         self.total
     }
 
     /// Every byte, while there are no more than the cap.
     pub fn whole(&self) -> Option<&[u8]> {
-        (self.total <= (self.keep - MARGIN) as u64).then_some(&self.first)
+        (self.total <= self.cap() as u64).then_some(&self.first)
     }
 
     /// The stored bytes at the start that are shown in `room`, which is at most the cap.
     pub fn head(&self, room: usize) -> &[u8] {
-        text::head(&self.first, room)
+        super::head(&self.first, room)
     }
 
     /// The stored bytes at the end that are shown in `room`, which is at most the cap.
     pub fn tail(&self, room: usize) -> &[u8] {
-        text::tail(&self.last, room)
+        super::tail(&self.last, room)
     }
 }

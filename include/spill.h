@@ -1,0 +1,608 @@
+// libspill: bounds an LLM tool's result without losing it.
+// Generated from src/capi by `make header`; edit there.
+//
+// These rules hold for every call:
+//
+// - Arguments come in the order receiver, inputs, outputs. Every object has a _free that accepts NULL.
+//   Children keep their parents alive, so objects may be freed in any order.
+// - Bytes go in as a pointer and a length, borrowed for the call. (NULL, 0) is empty.
+// - Results are objects that the caller frees. What an accessor returns lives as long as its object.
+//   Given NULL, an accessor returns empty bytes, zero or NULL.
+// - A call that can fail returns a spill_status. If `error` is not NULL, *error becomes NULL on success,
+//   and else an object to free. On a failure *out is NULL, zero or false, and a setter changes nothing.
+// - An optional policy, options or call may be NULL. Any other NULL gets SPILL_NULL_POINTER.
+// - Threads may share an immutable object. Each other type says what it allows.
+// - No panic crosses this boundary, and no thread of the library's outlives a call.
+
+#ifndef SPILL_H
+#define SPILL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call went. A later release may add values: take any but SPILL_OK for a failure.
+enum spill_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Success.
+  SPILL_OK = 0,
+  // A required pointer is NULL.
+  SPILL_NULL_POINTER = 1,
+  // A length is more than memory can hold.
+  SPILL_BAD_LENGTH = 2,
+  // An integer is no value of its enumeration.
+  SPILL_BAD_ENUM = 3,
+  // A value is outside its range.
+  SPILL_INVALID_ARGUMENT = 4,
+  // The session holds no such artifact, whether or not another session does.
+  SPILL_NOT_FOUND = 5,
+  // The session has no store.
+  SPILL_NO_STORE = 6,
+  // The store was closed, or the writer was finished.
+  SPILL_CLOSED = 7,
+  // The file is not a libspill store. It is left untouched.
+  SPILL_NOT_A_STORE = 8,
+  // A later release wrote the store. It is left untouched.
+  SPILL_NEWER_FORMAT = 9,
+  // The file system or the server denies the access.
+  SPILL_PERMISSION_DENIED = 10,
+  // The disk, or the user's quota on it, is full.
+  SPILL_DISK_FULL = 11,
+  // The content exceeds the limit for one artifact.
+  SPILL_TOO_LARGE = 12,
+  // The store has reached its limit.
+  SPILL_STORE_FULL = 13,
+  // A lock or a server did not yield within the store's timeout.
+  SPILL_TIMEOUT = 14,
+  // Stored bytes are damaged.
+  SPILL_CORRUPT = 15,
+  // A write sat idle until a collection removed it.
+  SPILL_EXPIRED = 16,
+  // The store was opened before this process forked.
+  SPILL_FORKED = 17,
+  // This kind of store, or this build, can't do that.
+  SPILL_UNSUPPORTED = 18,
+  // Any other failure of the storage.
+  SPILL_IO = 19,
+  // A panic was caught. The library can still be used.
+  SPILL_PANIC = 20,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum spill_status spill_status;
+#else
+typedef int32_t spill_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What spill_bound did with a result.
+enum spill_outcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The text is the whole result, and the store holds nothing of it.
+  SPILL_OUTCOME_INLINE = 0,
+  // The result is saved. The text is a preview and a notice.
+  SPILL_OUTCOME_SPILLED = 1,
+  // The result could not be saved. The text is its two ends.
+  SPILL_OUTCOME_TRUNCATED = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum spill_outcome spill_outcome;
+#else
+typedef int32_t spill_outcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a result stayed inline. A later release may add values.
+enum spill_reason
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // It did not.
+  SPILL_REASON_NONE = 0,
+  // It fits the cap.
+  SPILL_REASON_FITS = 1,
+  // The tool is the reader, or one that the policy excludes.
+  SPILL_REASON_EXCLUDED = 2,
+  // The call failed.
+  SPILL_REASON_FAILED = 3,
+  // It is not UTF-8, and the policy leaves such results inline.
+  SPILL_REASON_INVALID_UTF8 = 4,
+  // It could not be saved, and the policy leaves such results inline.
+  SPILL_REASON_UNSAVED = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum spill_reason spill_reason;
+#else
+typedef int32_t spill_reason;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The description of a saved result. Immutable.
+typedef struct spill_artifact spill_artifact;
+
+// A list of artifacts. Immutable.
+typedef struct spill_artifacts spill_artifacts;
+
+// Bounds a result that arrives in pieces, in memory that depends on the cap alone. Past the cap it always
+// spills, or truncates if the save fails. One thread at a time may use it, and it may outlive its session.
+typedef struct spill_bound_writer spill_bound_writer;
+
+// What the model should see of a result, and how that came about. Immutable.
+typedef struct spill_bounded spill_bounded;
+
+// Bytes that the library made. Immutable.
+typedef struct spill_buffer spill_buffer;
+
+// The tool call that produced a result. Its texts only describe the artifact: they never decide access or
+// identity, and never fail a save. Calls copy it, and NULL means a successful call of no named tool.
+// Threads may share it while none changes it.
+typedef struct spill_call spill_call;
+
+// A status, and a message that names the cause. Immutable.
+typedef struct spill_error spill_error;
+
+// How a store is opened. Calls copy it, and NULL means the defaults. Threads may share it while none changes it.
+typedef struct spill_options spill_options;
+
+// Part of an artifact. Pages read from each one's end join to the exact content. Immutable.
+typedef struct spill_page spill_page;
+
+// The cap, and what to do about it. A setting left alone in a session's policy takes the store's value,
+// and else the default. Calls copy it, and NULL sets nothing. Threads may share it while none changes it.
+typedef struct spill_policy spill_policy;
+
+// The tool's answer to the model. Immutable.
+typedef struct spill_reply spill_reply;
+
+// A save in pieces. It holds no lock between writes. One thread at a time may use it,
+// and it may outlive its session.
+typedef struct spill_save_writer spill_save_writer;
+
+// One agent run's view of a store: it reaches what it saved or was granted, and nothing else.
+// Threads may share it, and it may outlive the store's handle.
+typedef struct spill_session spill_session;
+
+// Where artifacts are kept. Threads may share it, and processes may share its file. It does not survive fork.
+typedef struct spill_store spill_store;
+
+// The definition of the tool that reads artifacts. The tool is read-only and fenced, so a host may run it
+// in parallel and without a permission prompt. Immutable.
+typedef struct spill_tool spill_tool;
+
+// Borrowed bytes, not NUL-terminated. From the library, `data` is never NULL.
+typedef struct {
+  const char *data;
+  size_t len;
+} spill_bytes;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's version, such as "0.1.0". Static and NUL-terminated.
+const char *spill_version(void);
+
+// The status that the failed call returned; SPILL_OK for NULL.
+spill_status spill_error_status(const spill_error *error);
+
+// NUL-terminated UTF-8, and never NULL.
+const char *spill_error_message(const spill_error *error);
+
+void spill_error_free(spill_error *error);
+
+spill_bytes spill_buffer_bytes(const spill_buffer *buffer);
+
+void spill_buffer_free(spill_buffer *buffer);
+
+// A policy that sets nothing.
+spill_policy *spill_policy_new(void);
+
+// The cap: the most bytes that the model sees of one result. At least 1; 24,576 by default.
+spill_status spill_policy_set_max_bytes(spill_policy *policy, size_t cap, spill_error **error);
+
+// A spill_shape, unless a call names another. SPILL_SHAPE_HEAD_TAIL by default.
+spill_status spill_policy_set_shape(spill_policy *policy, int32_t shape, spill_error **error);
+
+// The head's share of a head and tail, from 0 to 1. 2/3 by default.
+spill_status spill_policy_set_head_share(spill_policy *policy,
+                                         uint32_t numerator,
+                                         uint32_t denominator,
+                                         spill_error **error);
+
+// Tools whose results stay inline at any size. The reader's always do.
+spill_status spill_policy_set_exclude_tools(spill_policy *policy,
+                                            const spill_bytes *names,
+                                            size_t count,
+                                            spill_error **error);
+
+// Spills the result of a failed call too. By default it stays inline at any size.
+spill_status spill_policy_set_spill_failed_calls(spill_policy *policy, bool yes, spill_error **error);
+
+// Leaves a result inline when there is no store or the save fails. By default it is truncated.
+spill_status spill_policy_set_inline_unsaved(spill_policy *policy, bool yes, spill_error **error);
+
+// Returns a notice that exceeds the cap, alone. By default the cap wins and the notice is dropped.
+spill_status spill_policy_set_notice_wins(spill_policy *policy, bool yes, spill_error **error);
+
+// Leaves a result that is not UTF-8 inline at any size. By default it spills like any other.
+spill_status spill_policy_set_inline_invalid_utf8(spill_policy *policy, bool yes, spill_error **error);
+
+// The notice's last sentence: 1 to 16,384 bytes of UTF-8 without NUL.
+// By default it is the store's, and else one that names the reader.
+spill_status spill_policy_set_hint(spill_policy *policy, const char *hint, size_t hint_len, spill_error **error);
+
+// The name of the tool that reads artifacts: 1 to 64 of A-Z a-z 0-9 _ - . ("read_spill" by default).
+spill_status spill_policy_set_reader_name(spill_policy *policy, const char *name, size_t name_len, spill_error **error);
+
+void spill_policy_free(spill_policy *policy);
+
+// The defaults.
+spill_options *spill_options_new(void);
+
+// The policy of every session, except where the session's own sets something else.
+spill_status spill_options_set_policy(spill_options *options, const spill_policy *policy, spill_error **error);
+
+// The most content in one artifact, from 1 byte to 256 GiB. 1 GiB by default; 256 MiB in memory.
+spill_status spill_options_set_max_artifact_bytes(spill_options *options, uint64_t limit, spill_error **error);
+
+// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+spill_status spill_options_set_max_store_bytes(spill_options *options, uint64_t limit, spill_error **error);
+
+// Lets a full store collect what has been idle this long, at least a second, before it refuses a save.
+// By default nothing is ever removed unasked.
+spill_status spill_options_set_collect_when_full(spill_options *options, uint64_t older_than_ms, spill_error **error);
+
+// Returns from a save before it has reached the disk, so that a power cut can lose the latest saves.
+spill_status spill_options_set_relaxed(spill_options *options, bool yes, spill_error **error);
+
+// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+spill_status spill_options_set_timeout(spill_options *options, uint64_t timeout_ms, spill_error **error);
+
+void spill_options_free(spill_options *options);
+
+// Opens a store, and creates it if it is missing. `location` is the path of a SQLite file on a local disk,
+// "memory:", "dir:PATH" or "s3://BUCKET/PREFIX".
+spill_status spill_store_open(const char *location,
+                              size_t location_len,
+                              const spill_options *options,
+                              spill_store **out,
+                              spill_error **error);
+
+// The store's totals: its sessions, its artifacts, the size of their content, and the space that it takes.
+// Any output may be NULL.
+spill_status spill_store_stats(const spill_store *store,
+                               uint64_t *sessions,
+                               uint64_t *artifacts,
+                               uint64_t *total_bytes,
+                               uint64_t *store_bytes,
+                               spill_error **error);
+
+// Removes sessions and unfinished writes that have been idle this long, and the artifacts that no other
+// session holds. A dry run only counts. Any output may be NULL.
+spill_status spill_store_collect(const spill_store *store,
+                                 uint64_t older_than_ms,
+                                 bool dry_run,
+                                 uint64_t *sessions,
+                                 uint64_t *artifacts,
+                                 uint64_t *total_bytes,
+                                 uint64_t *unfinished,
+                                 spill_error **error);
+
+// Ends the use of the store: its sessions and writers then get SPILL_CLOSED. It is safe beside running calls,
+// which finish, and it frees no handle. Freeing every handle closes the store too.
+void spill_store_close(const spill_store *store);
+
+void spill_store_free(spill_store *store);
+
+// The session with this id, of 1 to 1,024 bytes. The store is not touched.
+// If `store` is NULL the id is unused, spill_bound truncates, and what needs a store gets SPILL_NO_STORE.
+spill_status spill_session_new(const spill_store *store,
+                               const char *id,
+                               size_t id_len,
+                               const spill_policy *policy,
+                               spill_session **out,
+                               spill_error **error);
+
+void spill_session_free(spill_session *session);
+
+// Whether the session holds the artifact. A fault of the store is a status, never a "no".
+spill_status spill_owns(const spill_session *session,
+                        const char *locator,
+                        size_t locator_len,
+                        bool *out,
+                        spill_error **error);
+
+// Lets the session `to` read an artifact by the same locator, and keeps it alive for that session.
+spill_status spill_grant(const spill_session *session,
+                         const char *locator,
+                         size_t locator_len,
+                         const char *to,
+                         size_t to_len,
+                         spill_error **error);
+
+// Grants all that this session holds now. `count` may be NULL.
+spill_status spill_grant_all(const spill_session *session,
+                             const char *to,
+                             size_t to_len,
+                             uint64_t *count,
+                             spill_error **error);
+
+// Takes back a grant that this session made. What `from` saved itself, was granted by another,
+// or has granted onward, stays.
+spill_status spill_revoke(const spill_session *session,
+                          const char *locator,
+                          size_t locator_len,
+                          const char *from,
+                          size_t from_len,
+                          spill_error **error);
+
+// Takes back every grant that this session made to `from`. `count` may be NULL.
+spill_status spill_revoke_all(const spill_session *session,
+                              const char *from,
+                              size_t from_len,
+                              uint64_t *count,
+                              spill_error **error);
+
+// Removes an artifact from this session. Its content is erased once no session holds it.
+spill_status spill_remove(const spill_session *session, const char *locator, size_t locator_len, spill_error **error);
+
+// Removes all that this session holds. `count` may be NULL.
+spill_status spill_remove_all(const spill_session *session, uint64_t *count, spill_error **error);
+
+// A successful call with no description.
+spill_call *spill_call_new(void);
+
+// The tool's name.
+spill_status spill_call_set_tool(spill_call *call, const char *tool, size_t tool_len, spill_error **error);
+
+// The id that the model's provider gave the call.
+spill_status spill_call_set_call_id(spill_call *call, const char *call_id, size_t call_id_len, spill_error **error);
+
+// Which of the call's outputs this is, such as "stderr".
+spill_status spill_call_set_label(spill_call *call, const char *label, size_t label_len, spill_error **error);
+
+// A suggested file name, which becomes one safe path segment.
+spill_status spill_call_set_name(spill_call *call, const char *name, size_t name_len, spill_error **error);
+
+// Whether the call failed; see spill_policy_set_spill_failed_calls.
+spill_status spill_call_set_failed(spill_call *call, bool yes, spill_error **error);
+
+// A spill_shape for this result, in place of the policy's.
+spill_status spill_call_set_shape(spill_call *call, int32_t shape, spill_error **error);
+
+void spill_call_free(spill_call *call);
+
+// Bounds a tool's result. Only a bad argument makes it fail: if the store does, the result is truncated.
+spill_status spill_bound(const spill_session *session,
+                         const void *content,
+                         size_t content_len,
+                         const spill_call *call,
+                         spill_bounded **out,
+                         spill_error **error);
+
+// For the model: valid UTF-8 without NUL. It exceeds the cap only where the policy chose that.
+spill_bytes spill_bounded_text(const spill_bounded *bounded);
+
+spill_outcome spill_bounded_outcome(const spill_bounded *bounded);
+
+spill_reason spill_bounded_reason(const spill_bounded *bounded);
+
+// Empty unless the result spilled.
+spill_bytes spill_bounded_locator(const spill_bounded *bounded);
+
+// The size of the result.
+uint64_t spill_bounded_total_bytes(const spill_bounded *bounded);
+
+// How much of the result the text leaves out.
+uint64_t spill_bounded_omitted_bytes(const spill_bounded *bounded);
+
+// Why the result was not saved, if it should have been; else NULL. `bounded` owns it.
+const spill_error *spill_bounded_cause(const spill_bounded *bounded);
+
+void spill_bounded_free(spill_bounded *bounded);
+
+spill_status spill_bound_writer_new(const spill_session *session,
+                                    const spill_call *call,
+                                    spill_bound_writer **out,
+                                    spill_error **error);
+
+// A piece may end within a character. A failure of the store is reported only by the outcome.
+spill_status spill_bound_writer_write(spill_bound_writer *writer,
+                                      const void *content,
+                                      size_t content_len,
+                                      spill_error **error);
+
+// Ends the result. The writer must still be freed.
+spill_status spill_bound_writer_finish(spill_bound_writer *writer, spill_bounded **out, spill_error **error);
+
+// Before it is finished, this takes back all that was written.
+void spill_bound_writer_free(spill_bound_writer *writer);
+
+// Stores content verbatim, however small. Saving the same content again stores nothing more.
+spill_status spill_save(const spill_session *session,
+                        const void *content,
+                        size_t content_len,
+                        const spill_call *call,
+                        spill_artifact **out,
+                        spill_error **error);
+
+spill_status spill_save_writer_new(const spill_session *session,
+                                   const spill_call *call,
+                                   spill_save_writer **out,
+                                   spill_error **error);
+
+// A failure of the store is final, and finishing reports it again.
+spill_status spill_save_writer_write(spill_save_writer *writer,
+                                     const void *content,
+                                     size_t content_len,
+                                     spill_error **error);
+
+// Publishes the artifact. The writer must still be freed.
+spill_status spill_save_writer_finish(spill_save_writer *writer, spill_artifact **out, spill_error **error);
+
+// Before it is finished, this takes back all that was written.
+void spill_save_writer_free(spill_save_writer *writer);
+
+// What the artifact's first save returned.
+spill_status spill_describe(const spill_session *session,
+                            const char *locator,
+                            size_t locator_len,
+                            spill_artifact **out,
+                            spill_error **error);
+
+spill_bytes spill_artifact_locator(const spill_artifact *artifact);
+
+// The exact size of its content.
+uint64_t spill_artifact_total_bytes(const spill_artifact *artifact);
+
+// The store's own advice to the model on reading it; empty if the store has none.
+spill_bytes spill_artifact_hint(const spill_artifact *artifact);
+
+spill_bytes spill_artifact_tool(const spill_artifact *artifact);
+
+spill_bytes spill_artifact_call_id(const spill_artifact *artifact);
+
+spill_bytes spill_artifact_label(const spill_artifact *artifact);
+
+spill_bytes spill_artifact_name(const spill_artifact *artifact);
+
+// When it was first saved, in milliseconds since 1970.
+uint64_t spill_artifact_created_ms(const spill_artifact *artifact);
+
+void spill_artifact_free(spill_artifact *artifact);
+
+// All that the session holds, newest first.
+spill_status spill_list(const spill_session *session, spill_artifacts **out, spill_error **error);
+
+size_t spill_artifacts_count(const spill_artifacts *artifacts);
+
+// NULL past the end. The list owns it.
+const spill_artifact *spill_artifacts_get(const spill_artifacts *artifacts, size_t index);
+
+void spill_artifacts_free(spill_artifacts *artifacts);
+
+// A page of at most `limit` bytes from `offset`, which is clamped to the artifact.
+// A limit that is not positive means 8,192.
+spill_status spill_read(const spill_session *session,
+                        const char *locator,
+                        size_t locator_len,
+                        int64_t offset,
+                        int64_t limit,
+                        spill_page **out,
+                        spill_error **error);
+
+// The stored bytes, raw: whole characters, and at least one unless the page starts at the end.
+spill_bytes spill_page_content(const spill_page *page);
+
+// Where the content starts: the offset asked for, moved forward to a character boundary.
+uint64_t spill_page_offset(const spill_page *page);
+
+// The size of the whole artifact.
+uint64_t spill_page_total_bytes(const spill_page *page);
+
+// Whether the page reaches the end of the artifact.
+bool spill_page_is_last(const spill_page *page);
+
+void spill_page_free(spill_page *page);
+
+// Copies the bytes at exactly `offset`, whatever characters that splits; `*out` is how many.
+// It fills the buffer unless the artifact ends first.
+spill_status spill_read_at(const spill_session *session,
+                           const char *locator,
+                           size_t locator_len,
+                           uint64_t offset,
+                           void *buffer,
+                           size_t buffer_len,
+                           size_t *out,
+                           spill_error **error);
+
+// The exact content.
+spill_status spill_fetch(const spill_session *session,
+                         const char *locator,
+                         size_t locator_len,
+                         spill_buffer **out,
+                         spill_error **error);
+
+// The notice alone, to stand in for an old result when a conversation is compacted.
+// A cap too small for it is SPILL_INVALID_ARGUMENT, unless the policy lets the notice win.
+spill_status spill_notice(const spill_session *session,
+                          const char *locator,
+                          size_t locator_len,
+                          spill_buffer **out,
+                          spill_error **error);
+
+// The definition under the session's policy. It holds no session data.
+spill_status spill_tool_new(const spill_session *session, spill_tool **out, spill_error **error);
+
+spill_bytes spill_tool_name(const spill_tool *tool);
+
+spill_bytes spill_tool_description(const spill_tool *tool);
+
+// The JSON Schema of its arguments, as JSON text.
+spill_bytes spill_tool_parameters(const spill_tool *tool);
+
+void spill_tool_free(spill_tool *tool);
+
+// Answers the model's call of the tool, from its raw JSON arguments. Only a bad argument of ours makes it fail:
+// the model's mistake, or a fault of the store, is a reply that is flagged as an error.
+spill_status spill_call_tool(const spill_session *session,
+                             const char *json,
+                             size_t json_len,
+                             spill_reply **out,
+                             spill_error **error);
+
+// Valid UTF-8 without NUL. It fits the cap, or 256 bytes if the cap is smaller.
+spill_bytes spill_reply_text(const spill_reply *reply);
+
+// Whether the call was mistaken, missed, or met a fault.
+bool spill_reply_is_error(const spill_reply *reply);
+
+void spill_reply_free(spill_reply *reply);
+
+// The locator that content has when the session with this id saves it, in any store and any release.
+spill_status spill_locator(const char *id,
+                           size_t id_len,
+                           const void *content,
+                           size_t content_len,
+                           spill_buffer **out,
+                           spill_error **error);
+
+// The replacement for content that the host has saved at `locator`, which may be any text.
+// Content that fits the cap comes back whole.
+spill_status spill_preview(const void *content,
+                           size_t content_len,
+                           const char *locator,
+                           size_t locator_len,
+                           const spill_policy *policy,
+                           spill_buffer **out,
+                           spill_error **error);
+
+// Content cut to the cap, with a mark that says so. Content that fits comes back whole.
+spill_status spill_truncate(const void *content,
+                            size_t content_len,
+                            const spill_policy *policy,
+                            spill_buffer **out,
+                            spill_error **error);
+
+// The page that spill_read would return of this content.
+spill_status spill_page_new(const void *content,
+                            size_t content_len,
+                            int64_t offset,
+                            int64_t limit,
+                            spill_page **out,
+                            spill_error **error);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SPILL_H */

@@ -1,0 +1,269 @@
+//! The command's arguments. Their doc comments are its `--help`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use spill::{Call, Policy, Shape};
+
+const EXAMPLES: &str = "\
+Examples:
+  spill run -- cargo test                       show the failure, and save the rest
+  spill read spill_… --pattern 'timed out'      search what was saved
+  spill read spill_… --start-line -50           read its last 50 lines
+  spill gc --older-than 7d                      remove sessions idle for a week
+
+Exit status: 0, or 1 for not found or refused, or 2 for usage. `run` exits with its command's.";
+
+/// Bounds a tool's output for an LLM: saves all of it, prints a preview within a byte cap,
+/// and serves any part back.
+#[derive(Parser)]
+#[command(name = "spill", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Store")]
+pub struct Place {
+    /// A SQLite file, memory:, dir:PATH or s3://BUCKET/PREFIX [default: spill/spill.db in the user's state directory]
+    #[arg(long, global = true, env = "SPILL_STORE", hide_env_values = true)]
+    pub store: Option<OsString>,
+    /// The session that owns what is saved; no other can read it
+    #[arg(long, global = true, env = "SPILL_SESSION", hide_env_values = true, value_name = "ID")]
+    #[arg(default_value = crate::place::DEFAULT_SESSION)]
+    pub session: OsString,
+    /// The most content in one artifact [default: 1 GiB]
+    #[arg(long, global = true, env = "SPILL_MAX_ARTIFACT_BYTES", value_name = "N")]
+    pub max_artifact_bytes: Option<u64>,
+    /// The most space that the store takes [default: 10 GiB]
+    #[arg(long, global = true, env = "SPILL_MAX_STORE_BYTES", value_name = "N")]
+    pub max_store_bytes: Option<u64>,
+    /// Let a full store run `gc --older-than AGE` before it refuses a save
+    #[arg(long, global = true, env = "SPILL_COLLECT_WHEN_FULL", value_name = "AGE")]
+    #[arg(value_parser = humantime::parse_duration)]
+    pub collect_when_full: Option<Duration>,
+    /// How long to wait for a lock or a server, such as 500ms or 30s
+    #[arg(long, global = true, env = "SPILL_TIMEOUT", value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+    /// Don't wait for a save to reach the disk; a power cut can lose the latest ones
+    #[arg(long, global = true)]
+    pub relaxed: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print what the model should see of a file or standard input, and save the whole if it exceeds the cap
+    ///
+    /// If the store fails, this still prints a truncation and exits with 0; the cause goes to standard error.
+    Bound {
+        #[command(flatten)]
+        bounding: Bounding,
+        /// The result [default: standard input]
+        file: Option<PathBuf>,
+    },
+    /// Run a command, bound its merged output whether it fails or not, and exit with its status
+    Run {
+        #[command(flatten)]
+        bounding: Bounding,
+        /// The program and its arguments, passed as they are, with no shell
+        #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+        command: Vec<OsString>,
+    },
+    /// Store the exact bytes of a file or standard input, and print the locator
+    Save {
+        #[command(flatten)]
+        about: About,
+        /// The content [default: standard input]
+        file: Option<PathBuf>,
+    },
+    /// Print an artifact's exact bytes
+    Cat {
+        /// From the notice, or from `save`
+        locator: String,
+    },
+    /// Print the read_spill tool's reply: matches, lines, a JSON value or a byte page
+    Read(Reading),
+    /// Print the read_spill tool's reply to raw JSON arguments
+    Call {
+        /// Such as '{"locator":"spill_…","pattern":"error"}', or what a reply's [more: …] holds
+        json: OsString,
+        #[command(flatten)]
+        cap: Cap,
+    },
+    /// Print the read_spill tool's definition as JSON
+    Schema,
+    /// Exit with 0 if this session holds the artifact, and else with 1
+    Owns {
+        /// From the notice, or from `save`
+        locator: String,
+    },
+    /// Print an artifact's notice alone, to stand in for an old result
+    Notice {
+        /// From the notice, or from `save`
+        locator: String,
+        /// The notice's last sentence [default: how to use `spill read`]
+        #[arg(long, value_name = "TEXT")]
+        hint: Option<String>,
+    },
+    /// List this session's artifacts, newest first
+    Ls {
+        /// Only this artifact
+        #[arg(conflicts_with = "sessions")]
+        locator: Option<String>,
+        /// List the store's sessions instead
+        #[arg(long)]
+        sessions: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print the store's totals
+    Stats(Format),
+    /// Let another session read an artifact by the same locator
+    Grant {
+        #[command(flatten)]
+        which: Which,
+        /// The other session
+        #[arg(long, value_name = "ID")]
+        to: OsString,
+    },
+    /// Take back what this session granted to another
+    Revoke {
+        #[command(flatten)]
+        which: Which,
+        /// The session that it was granted to
+        #[arg(long, visible_alias = "from", value_name = "ID")]
+        to: OsString,
+    },
+    /// Remove from this session; content is erased once no session holds it
+    Rm(Which),
+    /// Remove idle sessions and unfinished writes, and shrink the store
+    Gc {
+        /// How long they have been idle, such as 90s, 15m, 12h or 7d
+        #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+        older_than: Duration,
+        /// Only count what would go
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Verify every artifact against its hash, and exit with 1 on damage
+    Check,
+}
+
+#[derive(Args)]
+pub struct Cap {
+    /// The cap: the most bytes to print
+    #[arg(long, value_name = "N", default_value_t = 24_576)]
+    pub max_bytes: usize,
+}
+
+impl Cap {
+    pub fn policy(&self) -> spill::Result<Policy> {
+        Policy::new().max_bytes(self.max_bytes)
+    }
+}
+
+#[derive(Args)]
+pub struct Bounding {
+    #[command(flatten)]
+    pub cap: Cap,
+    /// auto shows the failure in a log or an outline of JSON; head-tail never changes between releases
+    #[arg(long, default_value = "auto", value_name = "auto|head-tail")]
+    pub shape: Shape,
+    /// The notice's last sentence [default: how to use `spill read`]
+    #[arg(long, value_name = "TEXT")]
+    pub hint: Option<String>,
+    #[command(flatten)]
+    pub about: About,
+}
+
+#[derive(Args)]
+pub struct About {
+    /// The tool that produced the result, for `ls`
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<OsString>,
+    /// The id of the tool call
+    #[arg(long, value_name = "ID")]
+    call_id: Option<OsString>,
+    /// Which of the call's outputs this is
+    #[arg(long, value_name = "TEXT")]
+    label: Option<OsString>,
+    /// A suggested file name
+    #[arg(long)]
+    name: Option<OsString>,
+}
+
+impl About {
+    pub fn call(&self) -> Call {
+        let text =
+            |field: &Option<OsString>| field.clone().unwrap_or_default().to_string_lossy().into_owned();
+        Call::new(text(&self.tool))
+            .call_id(text(&self.call_id))
+            .label(text(&self.label))
+            .name(text(&self.name))
+    }
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Reading {
+    /// From the notice, or from `save`
+    locator: String,
+    /// Show the lines that match this regular expression or text, ignoring case
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    pattern: Option<String>,
+    /// Lines to show before and after each match
+    #[arg(long, value_name = "N")]
+    context: Option<i64>,
+    /// The first line, from 1; a negative number counts from the end
+    #[arg(long, alias = "start_line", value_name = "N")]
+    start_line: Option<i64>,
+    /// The last line; -1 is the final one
+    #[arg(long, alias = "end_line", value_name = "N")]
+    end_line: Option<i64>,
+    /// Show the JSON value at this pointer, such as /items/0; / is the root
+    #[arg(long, value_name = "P")]
+    pointer: Option<String>,
+    /// The byte to start at
+    #[arg(long, value_name = "N")]
+    offset: Option<i128>,
+    /// The most bytes in a page, up to 8192
+    #[arg(long, value_name = "N")]
+    limit: Option<i128>,
+    #[command(flatten)]
+    pub cap: Cap,
+}
+
+impl Reading {
+    /// The same call as the tool's JSON arguments.
+    pub fn arguments(&self) -> String {
+        let digits = |number: Option<i128>| number.map(|number| number.to_string());
+        let Self { locator, pattern, context, start_line, end_line, pointer, .. } = self;
+        let arguments = serde_json::json!({
+            "locator": locator, "pattern": pattern, "context": context, "start_line": start_line,
+            "end_line": end_line, "pointer": pointer, "offset": digits(self.offset), "limit": digits(self.limit),
+        });
+        arguments.to_string()
+    }
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Which {
+    /// One artifact
+    pub locator: Option<String>,
+    /// Every one, as things stand now
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Args)]
+pub struct Format {
+    /// Print JSON, not a table
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,126 @@
+//! The `spill` command.
+
+mod args;
+mod bound;
+mod io;
+mod place;
+mod report;
+mod table;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use spill::{ErrorKind, Policy, Result, Session, Tool};
+
+use args::{Cap, Cli, Command, Place, Which};
+use bound::Bounder;
+use io::{Output, progress};
+
+const SUCCESS: u8 = 0;
+const REFUSED: u8 = 1;
+const USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    let Cli { command, place } = Cli::parse();
+    // Past `ulimit -f`, a write should fail as on a full disk, not kill us with the output unprinted.
+    drop(signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
+    let mut out = Output::default();
+    ExitCode::from(match place.validate().and_then(|()| execute(command, &place, &mut out)) {
+        Ok(status) => status,
+        Err(_) if out.is_closed => SUCCESS,
+        Err(error) => {
+            io::warn(&error);
+            if error.kind() == ErrorKind::InvalidArgument { USAGE } else { REFUSED }
+        }
+    })
+}
+
+fn execute(command: Command, place: &Place, out: &mut Output) -> Result<u8> {
+    let session = || place.session(&Policy::new());
+    match command {
+        Command::Bound { bounding, file } => {
+            out.exact(&Bounder::new(place, &bounding)?.bound(io::input(file.as_deref())?)?)?;
+        }
+        Command::Run { bounding, command } => {
+            return Bounder::new(place, &bounding)?.run(&command, bounding.about.tool.is_some(), out);
+        }
+        Command::Save { about, file } => {
+            let input = io::input(file.as_deref())?;
+            let mut writer = session()?.save_writer(&about.call())?;
+            io::copy(progress("{spinner} {bytes} read").wrap_read(input), &mut writer)?;
+            out.line(writer.finish()?.locator)?;
+        }
+        Command::Cat { locator } => session()?.fetch_to(&locator, out)?,
+        Command::Read(reading) => return reply(place, &reading.cap, reading.arguments().as_bytes(), out),
+        Command::Call { json, cap } => return reply(place, &cap, json.as_encoded_bytes(), out),
+        Command::Schema => {
+            let Tool { name, description, parameters, .. } = Session::without_store(&Policy::new()).tool();
+            let (name, description) = (serde_json::Value::from(name), serde_json::Value::from(description));
+            out.line(format_args!(
+                r#"{{"name":{name},"description":{description},"parameters":{parameters}}}"#
+            ))?;
+        }
+        Command::Owns { locator } => return Ok(status(session()?.owns(&locator)?)),
+        Command::Notice { locator, hint } => {
+            out.exact(&place.session(&place.with_hint(Policy::new(), hint.as_deref())?)?.notice(&locator)?)?;
+        }
+        Command::Ls { sessions: true, format, .. } => {
+            out.line(report::sessions(&place.store()?.sessions()?, format.json))?
+        }
+        Command::Ls { locator: Some(locator), format, .. } => {
+            out.line(report::artifacts(&[session()?.describe(&locator)?], format.json))?;
+        }
+        Command::Ls { format, .. } => out.line(report::artifacts(&session()?.list()?, format.json))?,
+        Command::Stats(format) => out.line(report::stats(&place.store()?.stats()?, format.json))?,
+        Command::Grant { which, to } => {
+            let (session, to) = (session()?, to.as_encoded_bytes());
+            one_or_all(which, |locator| session.grant(locator, to), || session.grant_all(to))?;
+        }
+        Command::Revoke { which, to } => {
+            let (session, from) = (session()?, to.as_encoded_bytes());
+            one_or_all(which, |locator| session.revoke(locator, from), || session.revoke_all(from))?;
+        }
+        Command::Rm(which) => {
+            let session = session()?;
+            one_or_all(which, |locator| session.remove(locator), || session.remove_all())?;
+        }
+        Command::Gc { older_than, dry_run } => {
+            let collected = with_spinner(|| place.store()?.collect(older_than, dry_run))?;
+            out.line(report::collected(&collected, dry_run))?;
+        }
+        Command::Check => {
+            let bar = progress("{spinner} checking {wide_bar} {bytes}/{total_bytes}");
+            let checked = place.store()?.check(move |done, total| {
+                bar.set_length(total);
+                bar.set_position(done);
+            })?;
+            out.line(report::checked(&checked))?;
+            return Ok(status(checked.damage.is_empty()));
+        }
+    }
+    Ok(SUCCESS)
+}
+
+fn reply(place: &Place, cap: &Cap, arguments: &[u8], out: &mut Output) -> Result<u8> {
+    let reply = place.session(&cap.policy()?)?.call_tool(arguments);
+    out.exact(&reply.text)?;
+    Ok(status(!reply.is_error))
+}
+
+fn one_or_all(
+    which: Which,
+    one: impl FnOnce(&str) -> Result<()>,
+    all: impl FnOnce() -> Result<u64>,
+) -> Result<()> {
+    with_spinner(|| which.locator.map_or_else(|| all().map(drop), |locator| one(&locator)))
+}
+
+fn with_spinner<T>(work: impl FnOnce() -> T) -> T {
+    let _spinner = progress("{spinner} working, {elapsed}");
+    work()
+}
+
+fn status(yes: bool) -> u8 {
+    if yes { SUCCESS } else { REFUSED }
+}

@@ -1,0 +1,87 @@
+//! What the host knows about the tool call behind a result.
+
+use crate::policy::Shape;
+use crate::text::clip;
+
+const MAX_FIELD_BYTES: usize = 1024;
+/// With a locator before it, still well within the 255 bytes of a file name.
+const MAX_NAME_BYTES: usize = 128;
+
+/// The tool call that produced a result.
+///
+/// The tool, id, label and name only describe the artifact. They never decide access or identity,
+/// and never fail a save; the first 1,024 bytes of each are kept.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub(crate) tool: String,
+    id: String,
+    label: String,
+    name: String,
+    pub(crate) failed: bool,
+    pub(crate) shape: Option<Shape>,
+}
+
+impl Call {
+    /// A successful call of `tool`.
+    pub fn new(tool: impl Into<String>) -> Self {
+        Self::default().tool(tool)
+    }
+
+    /// The tool's name.
+    pub fn tool(self, tool: impl Into<String>) -> Self {
+        Self { tool: tool.into(), ..self }
+    }
+
+    /// The id that the model's provider gave the call.
+    pub fn call_id(self, id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
+    /// Which of the call's outputs this is, such as `stderr`.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..self }
+    }
+
+    /// A suggested file name, which becomes one safe path segment. The tool's name and `.txt` by default.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Whether the call failed; see [`Policy::spill_failed_calls`](crate::Policy::spill_failed_calls).
+    pub fn failed(self, failed: bool) -> Self {
+        Self { failed, ..self }
+    }
+
+    /// The shape of this result's preview, in place of the policy's.
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape: Some(shape), ..self }
+    }
+
+    pub(crate) fn description(&self) -> Description {
+        let kept = |field: &str| clip(field, MAX_FIELD_BYTES).to_owned();
+        let tool_name = || safe_segment(&self.tool).unwrap_or_else(|| "output".to_owned()) + ".txt";
+        Description {
+            tool: kept(&self.tool),
+            call_id: kept(&self.id),
+            label: kept(&self.label),
+            name: safe_segment(&self.name).unwrap_or_else(tool_name),
+        }
+    }
+}
+
+/// The part of a [`Call`] that is stored.
+#[derive(Clone, Debug)]
+pub(crate) struct Description {
+    pub tool: String,
+    pub call_id: String,
+    pub label: String,
+    pub name: String,
+}
+
+/// Letters and digits of any script, `.`, `-` and `_`; neither hidden nor like a flag.
+fn safe_segment(name: &str) -> Option<String> {
+    let safe = |c: char| if c.is_alphanumeric() || c == '.' || c == '-' { c } else { '_' };
+    let name: String = clip(name, MAX_NAME_BYTES).chars().map(safe).collect();
+    let name = name.trim_start_matches(['.', '-', '_']).trim_end_matches('.');
+    (!name.is_empty()).then(|| name.to_owned())
+}

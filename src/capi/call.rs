@@ -1,0 +1,97 @@
+//! Describing a tool call.
+
+use std::borrow::Cow;
+
+use libc::c_char;
+
+use super::boundary::{lossy, release, update};
+use super::error::{spill_error, spill_status};
+use super::policy::shape_of;
+use crate::Call;
+
+/// The tool call that produced a result. Its texts only describe the artifact: they never decide access or
+/// identity, and never fail a save. Calls copy it, and NULL means a successful call of no named tool.
+/// Threads may share it while none changes it.
+#[derive(Clone, Default)]
+pub struct spill_call(Call);
+
+pub(super) fn call_of(call: Option<&spill_call>) -> Cow<'_, Call> {
+    call.map(|call| Cow::Borrowed(&call.0)).unwrap_or_default()
+}
+
+/// A successful call with no description.
+#[unsafe(no_mangle)]
+pub extern "C" fn spill_call_new() -> Box<spill_call> {
+    Box::default()
+}
+
+/// The tool's name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_tool(
+    call: Option<&mut spill_call>,
+    tool: *const c_char,
+    tool_len: usize,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(call, error, |call| Ok(spill_call(call.0.tool(lossy(tool, tool_len, "tool")?)))) }
+}
+
+/// The id that the model's provider gave the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_call_id(
+    call: Option<&mut spill_call>,
+    call_id: *const c_char,
+    call_id_len: usize,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe {
+        update(call, error, |call| Ok(spill_call(call.0.call_id(lossy(call_id, call_id_len, "call_id")?))))
+    }
+}
+
+/// Which of the call's outputs this is, such as "stderr".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_label(
+    call: Option<&mut spill_call>,
+    label: *const c_char,
+    label_len: usize,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(call, error, |call| Ok(spill_call(call.0.label(lossy(label, label_len, "label")?)))) }
+}
+
+/// A suggested file name, which becomes one safe path segment.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_name(
+    call: Option<&mut spill_call>,
+    name: *const c_char,
+    name_len: usize,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(call, error, |call| Ok(spill_call(call.0.name(lossy(name, name_len, "name")?)))) }
+}
+
+/// Whether the call failed; see spill_policy_set_spill_failed_calls.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_failed(
+    call: Option<&mut spill_call>,
+    yes: bool,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(call, error, |call| Ok(spill_call(call.0.failed(yes)))) }
+}
+
+/// A spill_shape for this result, in place of the policy's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_call_set_shape(
+    call: Option<&mut spill_call>,
+    shape: i32,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(call, error, |call| Ok(spill_call(call.0.shape(shape_of(shape)?)))) }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spill_call_free(call: Option<Box<spill_call>>) {
+    release(call);
+}

@@ -1,0 +1,96 @@
+//! Building a store's options.
+
+use std::time::Duration;
+
+use super::boundary::{release, update};
+use super::error::{spill_error, spill_status};
+use super::policy::{policy_of, spill_policy};
+use crate::Options;
+
+/// How a store is opened. Calls copy it, and NULL means the defaults. Threads may share it while none changes it.
+#[derive(Clone, Default)]
+pub struct spill_options(Options);
+
+pub(super) fn options_of(options: Option<&spill_options>) -> Options {
+    options.map(|options| options.0.clone()).unwrap_or_default()
+}
+
+/// The defaults.
+#[unsafe(no_mangle)]
+pub extern "C" fn spill_options_new() -> Box<spill_options> {
+    Box::default()
+}
+
+/// The policy of every session, except where the session's own sets something else.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_policy(
+    options: Option<&mut spill_options>,
+    policy: Option<&spill_policy>,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(options, error, |options| Ok(spill_options(options.0.policy(policy_of(policy))))) }
+}
+
+/// The most content in one artifact, from 1 byte to 256 GiB. 1 GiB by default; 256 MiB in memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_max_artifact_bytes(
+    options: Option<&mut spill_options>,
+    limit: u64,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(options, error, |options| Ok(spill_options(options.0.max_artifact_bytes(limit)?))) }
+}
+
+/// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_max_store_bytes(
+    options: Option<&mut spill_options>,
+    limit: u64,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(options, error, |options| Ok(spill_options(options.0.max_store_bytes(limit)?))) }
+}
+
+/// Lets a full store collect what has been idle this long, at least a second, before it refuses a save.
+/// By default nothing is ever removed unasked.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_collect_when_full(
+    options: Option<&mut spill_options>,
+    older_than_ms: u64,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe {
+        update(options, error, |options| {
+            Ok(spill_options(options.0.collect_when_full(Duration::from_millis(older_than_ms))?))
+        })
+    }
+}
+
+/// Returns from a save before it has reached the disk, so that a power cut can lose the latest saves.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_relaxed(
+    options: Option<&mut spill_options>,
+    yes: bool,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe { update(options, error, |options| Ok(spill_options(options.0.relaxed(yes)))) }
+}
+
+/// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_timeout(
+    options: Option<&mut spill_options>,
+    timeout_ms: u64,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe {
+        update(options, error, |options| {
+            Ok(spill_options(options.0.timeout(Duration::from_millis(timeout_ms))?))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spill_options_free(options: Option<Box<spill_options>>) {
+    release(options);
+}

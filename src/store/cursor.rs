@@ -1,0 +1,95 @@
+//! A moving window over an artifact.
+
+use std::ops::Range;
+
+use super::{CHUNK_BYTES, Source};
+use crate::error::Result;
+
+const CHUNK: u64 = CHUNK_BYTES as u64;
+
+/// Reads whole chunks, and further ahead the longer it moves forward: a glance stays cheap, and so does a scan.
+pub(crate) struct Cursor<'a> {
+    source: &'a dyn Source,
+    /// Its first `len` bytes are the artifact's from `start`. The rest is kept to save clearing it again.
+    buffer: Vec<u8>,
+    start: u64,
+    len: usize,
+    /// How far past the need the next read goes.
+    ahead: usize,
+    /// What that is after a jump.
+    least_ahead: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(source: &'a dyn Source) -> Self {
+        Self { source, buffer: Vec::new(), start: 0, len: 0, ahead: 0, least_ahead: 0 }
+    }
+
+    /// A cursor that will read all of each range that it is given.
+    pub fn scanning(source: &'a dyn Source) -> Self {
+        Self { least_ahead: source.scan_bytes(), ..Self::new(source) }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.source.size()
+    }
+
+    /// The start of `range`, which lies within the artifact: all of it, or at least `want` bytes.
+    pub fn piece(&mut self, range: Range<u64>, want: usize) -> Result<&[u8]> {
+        if range.is_empty() {
+            return Ok(&[]);
+        }
+        let held_end = self.start + self.len as u64;
+        let needed = range.end.min(range.start + want as u64);
+        if range.start < self.start || needed > held_end {
+            if (self.start..=held_end).contains(&range.start) && self.len > 0 {
+                self.buffer.copy_within((range.start - self.start) as usize..self.len, 0);
+                (self.start, self.len) = (range.start, (held_end - range.start) as usize);
+            } else {
+                (self.start, self.len, self.ahead) = (range.start - range.start % CHUNK, 0, self.least_ahead);
+            }
+            self.extend(needed..range.end)?;
+        }
+        let end = (range.end - self.start).min(self.len as u64);
+        Ok(&self.buffer[(range.start - self.start) as usize..end as usize])
+    }
+
+    /// Reads on to the end of a chunk that `goal` touches.
+    fn extend(&mut self, goal: Range<u64>) -> Result<()> {
+        let from = self.start + self.len as u64;
+        let to =
+            (from + self.ahead as u64).clamp(goal.start, goal.end).next_multiple_of(CHUNK).min(self.size());
+        let len = (to - self.start) as usize;
+        self.buffer.resize(len.max(self.buffer.len()), 0);
+        self.source.read(from, &mut self.buffer[self.len..len])?;
+        self.len = len;
+        self.ahead = (2 * self.ahead).max(CHUNK_BYTES).min(self.source.scan_bytes());
+        Ok(())
+    }
+
+    /// Visits `range` piece by piece.
+    pub fn for_each(
+        &mut self,
+        mut range: Range<u64>,
+        mut visit: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        while !range.is_empty() {
+            let piece = self.piece(range.clone(), 1)?;
+            range.start += piece.len() as u64;
+            visit(piece)?;
+        }
+        Ok(())
+    }
+
+    /// The offset of the first newline in `range`.
+    pub fn find_newline(&mut self, mut range: Range<u64>) -> Result<Option<u64>> {
+        while !range.is_empty() {
+            let piece = self.piece(range.clone(), 1)?;
+            if let Some(at) = memchr::memchr(b'\n', piece) {
+                return Ok(Some(range.start + at as u64));
+            }
+            range.start += piece.len() as u64;
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,118 @@
+//! The host's handle on a store.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+
+use super::sqlite::Sqlite;
+use super::{Checked, Collected, Options, SessionInfo, Stats, Storage};
+use crate::error::{Error, ErrorKind, Result, contain};
+use crate::policy::Rules;
+
+/// Where artifacts are kept. Clones share it, across threads too, and processes may share a file.
+///
+/// Reading and saving go through a [`Session`](crate::Session). The methods here are the operator's.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    storage: RwLock<Option<Arc<dyn Storage>>>,
+    rules: Rules,
+    process: u32,
+}
+
+impl Store {
+    /// Opens a store with the default options, and creates it if it is missing.
+    ///
+    /// `location` is the path of a SQLite file on a local disk, or `memory:`.
+    pub fn open(location: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(location, &Options::new())
+    }
+
+    /// Like [`open`](Self::open), with options.
+    pub fn open_with(location: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        let location = location.as_ref();
+        let storage = contain(|| match location.as_os_str().as_encoded_bytes() {
+            b"" => Err(Error::invalid("the store's location is empty")),
+            bytes if bytes.contains(&0) => Err(Error::invalid("the store's location holds a NUL")),
+            b"memory:" => Sqlite::in_memory(options),
+            b":memory:" => Err(Error::invalid("a store in memory is spelled \"memory:\"")),
+            _ => Sqlite::open(location, options).map_err(|error| error.context(location.display())),
+        })?;
+        Ok(Self::over(Arc::new(storage), options))
+    }
+
+    fn over(storage: Arc<dyn Storage>, options: &Options) -> Self {
+        let rules = Rules::of(&options.policy);
+        Self(Arc::new(Shared { storage: RwLock::new(Some(storage)), rules, process: std::process::id() }))
+    }
+
+    /// Ends the use of this store by all its clones and sessions, which then get [`ErrorKind::Closed`].
+    ///
+    /// Running calls finish, and the last of them releases the file. Dropping every handle does the same.
+    pub fn close(&self) {
+        if !self.0.is_forked() {
+            let storage = self.0.storage.write().take();
+            drop(storage);
+        }
+    }
+
+    /// Every session, the most recently active first.
+    pub fn sessions(&self) -> Result<Vec<SessionInfo>> {
+        self.with(|storage| storage.sessions())
+    }
+
+    /// The store's totals.
+    pub fn stats(&self) -> Result<Stats> {
+        self.with(|storage| storage.stats())
+    }
+
+    /// Removes sessions and unfinished writes that have been idle for `older_than`, and returns the space to
+    /// the file system. An artifact goes when no session holds it. A dry run only counts.
+    pub fn collect(&self, older_than: Duration, dry_run: bool) -> Result<Collected> {
+        self.with(|storage| storage.collect(older_than, dry_run))
+    }
+
+    /// Verifies every artifact against its hash. `progress` gets the bytes done and the bytes in all.
+    pub fn check(&self, mut progress: impl FnMut(u64, u64)) -> Result<Checked> {
+        self.with(|storage| storage.check(&mut progress))
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.0.rules
+    }
+
+    /// The one door to the storage: it is shut after a fork or a close, and no panic comes out of it.
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&Arc<dyn Storage>) -> Result<T>) -> Result<T> {
+        if self.0.is_forked() {
+            return Err(Error::new(ErrorKind::Forked, "the store was opened before this process forked"));
+        }
+        let storage = self.0.storage.read().clone();
+        let storage = storage.ok_or_else(|| Error::new(ErrorKind::Closed, "the store is closed"))?;
+        contain(|| work(&storage))
+    }
+}
+
+impl Shared {
+    fn is_forked(&self) -> bool {
+        self.process != std::process::id()
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if self.is_forked() {
+            // Closing the parent's connections here could checkpoint and delete the log that it still uses.
+            std::mem::forget(self.storage.get_mut().take());
+        }
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,77 @@
+//! The settings of a store.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::policy::Policy;
+
+/// Within what a chunk's id can address, and an index of 16 MiB.
+const ARTIFACT_CEILING: u64 = 256 << 30;
+const TIMEOUT_CEILING: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// How a store is opened. None of it is kept in the store, so every process that opens one sets its own.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(super) policy: Policy,
+    pub(super) max_artifact_bytes: Option<u64>,
+    pub(super) max_store_bytes: Option<u64>,
+    pub(super) collect_when_full: Option<Duration>,
+    pub(super) relaxed: bool,
+    pub(super) timeout: Option<Duration>,
+}
+
+impl Options {
+    /// The limit for one artifact outside memory, unless another is set.
+    pub(super) const MAX_ARTIFACT_BYTES: u64 = 1 << 30;
+
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The policy of every session, except where the session's own sets something else.
+    pub fn policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// The most content in one artifact, from 1 byte to 256 GiB. 1 GiB by default; 256 MiB in memory.
+    pub fn max_artifact_bytes(self, limit: u64) -> Result<Self> {
+        if !(1..=ARTIFACT_CEILING).contains(&limit) {
+            return Err(Error::invalid("the limit for an artifact must be from 1 byte to 256 GiB"));
+        }
+        Ok(Self { max_artifact_bytes: Some(limit), ..self })
+    }
+
+    /// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+    pub fn max_store_bytes(self, limit: u64) -> Result<Self> {
+        if limit == 0 {
+            return Err(Error::invalid("the limit for a store must be at least 1 byte"));
+        }
+        Ok(Self { max_store_bytes: Some(limit), ..self })
+    }
+
+    /// Lets a full store [collect](crate::Store::collect) what has been idle for `older_than`, at least a
+    /// second, before it refuses a save. By default nothing is ever removed unasked.
+    pub fn collect_when_full(self, older_than: Duration) -> Result<Self> {
+        if older_than < Duration::from_secs(1) {
+            return Err(Error::invalid(
+                "a full store can only collect what has been idle for a second or more",
+            ));
+        }
+        Ok(Self { collect_when_full: Some(older_than), ..self })
+    }
+
+    /// Returns from a save before it has reached the disk. It then survives a crash of the process,
+    /// but a power cut can lose the latest saves. By default every save is durable.
+    pub fn relaxed(self, relaxed: bool) -> Self {
+        Self { relaxed, ..self }
+    }
+
+    /// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+    pub fn timeout(self, timeout: Duration) -> Result<Self> {
+        if !(Duration::from_millis(1)..=TIMEOUT_CEILING).contains(&timeout) {
+            return Err(Error::invalid("the timeout must be from 1 ms to a day"));
+        }
+        Ok(Self { timeout: Some(timeout), ..self })
+    }
+}

@@ -1,0 +1,78 @@
+//! The one path of a save, whole or streamed, into any kind of store.
+
+use super::{Artifact, Digest, LineIndex, Store, Upload};
+use crate::call::Description;
+use crate::error::{Error, ErrorKind, Result};
+use crate::locator::{Locator, SessionId};
+
+pub(crate) struct Saver {
+    store: Store,
+    session: SessionId,
+    /// A failure drops the upload, and with it what was stored.
+    upload: Result<Box<dyn Upload>>,
+    hasher: blake3::Hasher,
+    lines: LineIndex,
+}
+
+impl Saver {
+    pub fn new(store: &Store, session: &SessionId, description: Description) -> Result<Self> {
+        let saver = Self {
+            upload: store.with(|storage| storage.clone().begin(session, description)),
+            store: store.clone(),
+            session: session.clone(),
+            hasher: blake3::Hasher::new(),
+            lines: LineIndex::default(),
+        };
+        saver.hopeful().map(|()| saver)
+    }
+
+    /// An error here is final, and `finish` returns it again.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.hopeful()?;
+        let offset = self.hasher.count();
+        let written = self.store.with(|storage| {
+            let limit = storage.max_artifact_bytes();
+            if offset + bytes.len() as u64 > limit {
+                let message = format!("the content exceeds the limit of {limit} bytes for one artifact");
+                return Err(Error::new(ErrorKind::TooLarge, message));
+            }
+            self.hasher.update(bytes);
+            self.lines.push(offset, bytes);
+            self.upload.as_mut().map_or(Ok(()), |upload| upload.write(bytes))
+        });
+        if let Err(error) = written {
+            let failed = std::mem::replace(&mut self.upload, Err(error));
+            // The host's back end may panic while it aborts; the first failure is the one to report.
+            drop(crate::error::contain(|| failed.map(drop)));
+        }
+        self.hopeful()
+    }
+
+    pub fn finish(self) -> Result<Artifact> {
+        self.hopeful()?;
+        let Self { store, session, upload, hasher, lines } = self;
+        let hash = hasher.finalize();
+        let digest = Digest { locator: Locator::new(&hash, &session), hash, size: hasher.count(), lines };
+        store.with(|storage| match upload.and_then(|upload| upload.commit(&digest)) {
+            Err(error) if is_lack_of_space(&error) => {
+                let replayed = storage.describe(&session, &digest.locator).map_err(|_| error)?;
+                // The artifact is there, whether or not a full disk can record the visit.
+                drop(storage.touch(&session));
+                Ok(replayed)
+            }
+            committed => committed,
+        })
+    }
+
+    /// A lack of space is not final until the last byte: this may be a replay of what is stored already.
+    fn hopeful(&self) -> Result<()> {
+        match &self.upload {
+            Err(error) if !is_lack_of_space(error) => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_lack_of_space(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::StoreFull | ErrorKind::DiskFull)
+}

@@ -1,0 +1,193 @@
+//! Writing an artifact: compress outside the lock, store in short transactions, publish in the last.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, params};
+
+use super::database::{Durability, store_bytes};
+use super::fault::Sql;
+use super::{Sqlite, chunk, holdings, now, removal, source, time_of};
+use crate::call::Description;
+use crate::error::{Error, ErrorKind, Result};
+use crate::locator::SessionId;
+use crate::parallel;
+use crate::store::{Artifact, CHUNK_BYTES, Digest, Upload};
+
+/// Compressed bytes in one transaction: a few milliseconds of the write lock.
+const BATCH_BYTES: usize = 512 * 1024;
+/// Content that one thread compresses at a time.
+const PART_BYTES: usize = 8 * CHUNK_BYTES;
+/// How often a slow writer shows a collection that it is alive.
+const HEARTBEAT: Duration = Duration::from_millis(250);
+
+pub(super) struct ChunkUpload {
+    store: Arc<Sqlite>,
+    session: SessionId,
+    description: Description,
+    /// Less than a chunk of content.
+    partial: Vec<u8>,
+    /// Compressed chunks that follow the `stored` ones.
+    frames: Vec<Vec<u8>>,
+    frame_bytes: usize,
+    stored: u64,
+    /// The unfinished row, once content has outgrown one batch, and when it was last written.
+    row: Option<(i64, Instant)>,
+}
+
+impl ChunkUpload {
+    pub fn new(store: Arc<Sqlite>, session: SessionId, description: Description) -> Self {
+        let (partial, frames) = (Vec::new(), Vec::new());
+        Self { store, session, description, partial, frames, frame_bytes: 0, stored: 0, row: None }
+    }
+
+    fn accept(&mut self, frames: Vec<Vec<u8>>) -> Result<()> {
+        self.frame_bytes += frames.iter().map(Vec::len).sum::<usize>();
+        self.frames.extend(frames);
+        if self.frame_bytes < BATCH_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let id = self.transact(Durability::Later, |upload, tx| {
+            let id = upload.renew_row(tx)?.map_or_else(|| begin_row(tx), Ok)?;
+            upload.store_frames(tx, id)?;
+            Ok(id)
+        })?;
+        self.stored += self.frames.drain(..).len() as u64;
+        (self.frame_bytes, self.row) = (0, Some((id, Instant::now())));
+        Ok(())
+    }
+
+    /// Runs `work`, and if the store is full and may collect, runs it once more after that.
+    fn transact<T>(
+        &mut self,
+        durability: Durability,
+        work: impl Fn(&Self, &Connection) -> Sql<T>,
+    ) -> Result<T> {
+        let db = &self.store.db;
+        let attempt = || db.write(durability, |tx| work(self, tx));
+        let result = match (attempt(), self.store.collect_when_full) {
+            (Err(error), Some(age)) if error.kind() == ErrorKind::StoreFull => {
+                // Renewed first, so that the collection takes neither this session nor this write.
+                db.write(Durability::Later, |tx| self.renew_row(tx))?;
+                removal::collect(db, age, false)?;
+                attempt()
+            }
+            (result, _) => result,
+        };
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Timeout) {
+            // Cleaning up would wait for the same lock again, so the chunks are left to a collection.
+            self.row = None;
+        }
+        result
+    }
+
+    /// Records activity, and returns the unfinished row if there is one.
+    fn renew_row(&self, tx: &Connection) -> Sql<Option<i64>> {
+        holdings::touch(tx, &self.session)?;
+        let Some((id, _)) = self.row else { return Ok(None) };
+        let renew = "UPDATE artifacts SET time = ?2 WHERE id = ?1 AND time IS NOT NULL";
+        if tx.prepare_cached(renew)?.execute((id, now()))? == 0 {
+            return Err(
+                Error::new(ErrorKind::Expired, "the write sat idle until a collection removed it").into()
+            );
+        }
+        Ok(Some(id))
+    }
+
+    fn store_frames(&self, tx: &Connection, artifact: i64) -> Sql<()> {
+        let mut insert = tx.prepare_cached("INSERT INTO chunks VALUES (?1, ?2, ?3)")?;
+        for (position, frame) in (self.stored..).zip(&self.frames) {
+            let id = chunk::id(artifact, position);
+            insert.execute((id, chunk::checksum(id, frame), frame))?;
+        }
+        let limit = self.store.max_store_bytes;
+        if store_bytes(tx)? > limit {
+            let message = format!("the store has reached its limit of {limit} bytes");
+            return Err(Error::new(ErrorKind::StoreFull, message).into());
+        }
+        Ok(())
+    }
+
+    /// Returns the artifact, and whether it is made of our chunks.
+    fn publish(&self, tx: &Connection, digest: &Digest, line_index: &[u8]) -> Sql<(Artifact, bool)> {
+        let Digest { locator, hash, size, .. } = digest;
+        let row = self.renew_row(tx)?;
+        if let Some(existing) = holdings::artifact_of(tx, locator)? {
+            holdings::hold(tx, &self.session, locator, existing)?;
+            return Ok((holdings::describe(tx, &self.session, locator)?, false));
+        }
+        let Description { tool, call_id, label, name } = &self.description;
+        let (created, checksum) = (now(), source::row_checksum(locator.as_str(), *size, hash));
+        let values = params![
+            row,
+            locator.as_str(),
+            created,
+            size,
+            hash.as_bytes(),
+            checksum,
+            tool,
+            call_id,
+            label,
+            name,
+            line_index
+        ];
+        tx.prepare_cached("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(values)?;
+        let id = tx.last_insert_rowid();
+        holdings::hold(tx, &self.session, locator, id)?;
+        self.store_frames(tx, id)?;
+        Ok((Artifact::new(locator.to_string(), *size, self.description.clone(), time_of(created)), true))
+    }
+}
+
+fn begin_row(tx: &Connection) -> Sql<i64> {
+    Ok(tx.prepare_cached("INSERT INTO artifacts (time) VALUES (?1)")?.insert([now()])?)
+}
+
+impl Upload for ChunkUpload {
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let store = self.store.clone();
+        let space = (CHUNK_BYTES - self.partial.len()) % CHUNK_BYTES;
+        let (filling, rest) = bytes.split_at(space.min(bytes.len()));
+        self.partial.extend_from_slice(filling);
+        if self.partial.len() == CHUNK_BYTES {
+            self.accept(store.codec.compress(&self.partial)?)?;
+            self.partial.clear();
+        }
+        let (whole, rest) = rest.split_at(rest.len() - rest.len() % CHUNK_BYTES);
+        let parts: Vec<&[u8]> = whole.chunks(PART_BYTES).collect();
+        parallel::in_order(
+            parts.len(),
+            |part| store.codec.compress(parts[part]),
+            |frames| self.accept(frames),
+        )?;
+        self.partial.extend_from_slice(rest);
+        if self.row.is_some_and(|(_, written)| written.elapsed() >= HEARTBEAT) {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn commit(mut self: Box<Self>, digest: &Digest) -> Result<Artifact> {
+        self.frames.extend(self.store.codec.compress(&self.partial)?);
+        let line_index = digest.lines.encode();
+        let (artifact, ours) =
+            self.transact(Durability::Now, |upload, tx| upload.publish(tx, digest, &line_index))?;
+        self.row.take_if(|_| ours);
+        Ok(artifact)
+    }
+}
+
+impl Drop for ChunkUpload {
+    fn drop(&mut self) {
+        if self.store.db.is_forked() {
+            // This may be the last handle, and a child must not close its parent's connections.
+            std::mem::forget(self.store.clone());
+        } else if let Some((id, _)) = self.row {
+            // What can't be removed now stays as an unfinished write, for a collection.
+            drop(removal::abandon(&self.store.db, id));
+        }
+    }
+}
