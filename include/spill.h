@@ -126,6 +126,26 @@ typedef int32_t spill_reason;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a preview spends the cap.
+enum spill_shape
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The start and the end of the result. These bytes never change between releases.
+  SPILL_SHAPE_HEAD_TAIL = 0,
+  // The failure in a log, the outline of JSON, or whole lines from both ends.
+  // A later release may choose differently.
+  SPILL_SHAPE_AUTO = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum spill_shape spill_shape;
+#else
+typedef int32_t spill_shape;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The description of a saved result. Immutable.
 typedef struct spill_artifact spill_artifact;
 
