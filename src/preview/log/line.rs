@@ -9,7 +9,6 @@ use crate::text::{self, show};
 /// The longest that the mark of a cut can be.
 const CUT_MARK_BYTES: usize = " […18446744073709551615 bytes…] ".len();
 
-#[derive(Clone)]
 pub(super) struct Line<'a> {
     /// What a terminal would leave, less a CI timestamp. It may not be UTF-8.
     pub text: Cow<'a, [u8]>,
@@ -39,19 +38,17 @@ impl<'a> Line<'a> {
         Line { text: Cow::Borrowed(&self.text), ..*self }
     }
 
-    /// The bytes needed to show all of it.
-    pub fn width(&self) -> usize {
-        match (self.missing, self.text.is_ascii() && !self.text.contains(&0)) {
-            (0, true) => self.text.len(),
-            (0, false) => show(&self.text).len(),
-            _ => usize::MAX,
-        }
+    pub fn repeats(&self, other: &Line) -> bool {
+        self.missing == 0 && other.missing == 0 && self.text == other.text
     }
 
-    /// Appends the whole line, and returns the stored bytes shown.
-    pub fn write(&self, out: &mut String) -> u64 {
+    /// The bytes needed to show all of it.
+    pub fn width(&self) -> usize {
+        if self.missing == 0 { show(&self.text).len() } else { usize::MAX }
+    }
+
+    pub fn write(&self, out: &mut String) {
         push_shown(&self.text, out);
-        self.stored
     }
 
     /// Appends its two ends in `width` bytes, fewer than it needs, and returns the stored bytes shown.
@@ -78,27 +75,24 @@ fn push_shown(bytes: &[u8], out: &mut String) {
 }
 
 /// The length of what comes before a line's own text: a byte-order mark, and a CI runner's timestamp.
-///
-/// The runners are told by their seven decimals, or by the stream tag that follows six. Any other
-/// time was printed by the program, and may be what the reader is after.
 fn margin(text: &[u8]) -> usize {
-    let bom = if text.starts_with(text::BOM) { text::BOM.len() } else { 0 };
-    let rest = &text[bom..];
-    let fits = |form: &[u8]| {
-        let fits = |(&form, &byte): (&u8, &u8)| form == byte || (form == b'9' && byte.is_ascii_digit());
-        rest.len() >= form.len() && form.iter().zip(rest).all(fits)
-    };
-    let stamp = if !fits(b"9999-99-99T99:99:99.999999") {
-        0
-    } else {
-        match rest[26..] {
-            [b'0'..=b'9', b'Z'] => 28,
-            [b'0'..=b'9', b'Z', b' ', ..] => 29,
-            [b'Z', b' ', b'0'..=b'9', b'0'..=b'9', b'O' | b'E', ..] => 28,
-            _ => 0,
-        }
-    };
-    bom + stamp
+    text.len() - after_timestamp(text).or(text.strip_prefix(text::BOM)).unwrap_or(text).len()
+}
+
+/// What follows the CI runner's timestamp that `text` starts with, if it does.
+///
+/// Runners are told by their seven decimals, or by the stream tag that follows six. Any other time
+/// was printed by the program, and may be what the reader is after.
+pub(super) fn after_timestamp(text: &[u8]) -> Option<&[u8]> {
+    const FORM: &[u8] = b"9999-99-99T99:99:99.999999";
+    let (time, rest) = text.strip_prefix(text::BOM).unwrap_or(text).split_at_checked(FORM.len())?;
+    let fits = |(&form, &byte): (&u8, &u8)| form == byte || (form == b'9' && byte.is_ascii_digit());
+    match rest {
+        _ if !FORM.iter().zip(time).all(fits) => None,
+        [b'0'..=b'9', b'Z'] | [b'Z', b' ', b'0'..=b'9', b'0'..=b'9', b'O' | b'E', ..] => Some(&rest[2..]),
+        [b'0'..=b'9', b'Z', b' ', own @ ..] => Some(own),
+        _ => None,
+    }
 }
 
 /// Takes a line of any length in pieces, and keeps the two ends of what it prints.

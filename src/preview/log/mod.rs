@@ -1,22 +1,31 @@
 //! The `auto` shape for logs and other lines: the failure with its context, or else both ends.
 //!
 //! The stream is cut into [`pages`], which are scanned for [`signals`]. The best [`findings`] keep
-//! the pages around them alive. At the end, [`select`] fills a [`sheet`] from what is still held.
+//! the pages around them alive. At the end, [`outcome`] says whether anything failed, and [`select`]
+//! fills a [`sheet`] with [`rows`] from what is still held.
 
 mod findings;
 mod line;
+mod outcome;
 mod pages;
+mod rows;
 mod select;
 mod sheet;
 mod signals;
+#[cfg(test)]
+mod tests;
 
 use super::{Ends, Excerpt};
 use findings::Findings;
 use pages::{Cutter, Page, Pages};
 use sheet::Sheet;
+use signals::Pull;
 
 /// In less, the marks would crowd out the text.
 const LEAST_ROOM: usize = 400;
+/// Heavier than any finding, so both ends always show, but short: a line or two says what ran.
+const START: Pull = Pull { weight: 8.0, before: 1.0, after: 4.0 };
+const END: Pull = Pull { weight: 8.0, before: 50.0, after: 1.0 };
 
 pub(super) struct Log {
     cutter: Cutter,
@@ -25,8 +34,8 @@ pub(super) struct Log {
     /// The raw bytes held at each end, and on each side of the best finding. They are several times
     /// the cap, since colour codes and timestamps take none of it.
     reach: u64,
-    /// The place in the stream at which pages were last dropped.
-    swept: u64,
+    /// The bytes of the pages added since any were dropped.
+    unswept: u64,
 }
 
 impl Log {
@@ -37,7 +46,7 @@ impl Log {
             pages: Pages::default(),
             findings: Findings::default(),
             reach,
-            swept: 0,
+            unswept: 0,
         }
     }
 
@@ -48,14 +57,14 @@ impl Log {
     }
 
     fn add(&mut self, page: Page) {
-        let place = page.place.end;
+        self.unswept += page.size();
         self.findings.scan(&page);
         self.pages.push(page);
-        if (place - self.swept) / 4 > self.reach {
-            self.swept = place;
+        if self.unswept / 4 > self.reach {
+            self.unswept = 0;
             let ends = [1, self.pages.line_count()].map(|line| (line, self.reach));
             // Lesser findings get less of the preview, so they need less of their surroundings.
-            let findings = self.findings.best.iter().zip(1..).map(|(it, rank)| (it.line, self.reach / rank));
+            let findings = self.findings.lines().zip(1..).map(|(line, rank)| (line, self.reach / rank));
             self.pages.keep_near(findings.chain(ends));
         }
     }
@@ -69,10 +78,15 @@ impl Log {
             self.add(page);
         }
         let line_count = self.pages.line_count();
-        let findings = if self.findings.failed { &self.findings.best[..] } else { &[] };
-        let mut text = heading(line_count, !findings.is_empty(), self.cutter.overwritten > ends.total() / 2);
+        let failed = outcome::is_failure(self.findings.strongest, &self.pages);
+        let mut text = heading(line_count, failed, self.cutter.overwritten > ends.total() / 2);
         let mut sheet = Sheet::new(&self.pages, room - text.len())?;
-        select::select(&mut sheet, line_count, findings);
+        if failed {
+            let pulls = self.findings.pulls(line_count).chain([(1, START), (line_count, END)]);
+            select::around(&mut sheet, pulls);
+        } else {
+            select::ends(&mut sheet);
+        }
         let shown = sheet.write(&mut text);
         Some(Excerpt { text, omitted: ends.total() - shown })
     }

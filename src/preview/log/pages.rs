@@ -3,10 +3,9 @@
 //! Lines stay raw, in pages, until one is asked for: most are never looked at. Where a page ends
 //! depends on the content alone, so nothing here can tell how the input was chunked.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::line::{Line, Screen};
 use crate::text::count_newlines;
@@ -16,14 +15,22 @@ const PAGE_BYTES: usize = 4096;
 pub(super) struct Page {
     /// The numbers of its lines.
     pub lines: Range<u64>,
-    /// Where it lies among all pages, counting the bytes that each holds.
-    pub place: Range<u64>,
     pub body: Body,
 }
 
+impl Page {
+    /// The memory that holding it takes.
+    pub fn size(&self) -> u64 {
+        match &self.body {
+            Body::Raw(_) => PAGE_BYTES as u64,
+            Body::Single(line) => (line.text.len() + size_of::<Self>()) as u64,
+        }
+    }
+}
+
 pub(super) enum Body {
-    /// Whole lines as they were stored, and where each ends.
-    Raw(Vec<u8>, OnceCell<Vec<u16>>),
+    /// Whole lines as they were stored.
+    Raw(Vec<u8>),
     /// A line longer than a page, or one that repeats for a page or more.
     Single(Line<'static>),
 }
@@ -35,7 +42,6 @@ pub(super) struct Cutter {
     buffer: Vec<u8>,
     long_line: Option<Screen>,
     next_line: u64,
-    next_place: u64,
     /// Bytes of long lines that carriage returns hid.
     pub overwritten: u64,
 }
@@ -43,7 +49,7 @@ pub(super) struct Cutter {
 impl Cutter {
     pub fn new(cap: usize) -> Self {
         let keep = (cap / 2).max(PAGE_BYTES);
-        Self { keep, buffer: Vec::new(), long_line: None, next_line: 1, next_place: 0, overwritten: 0 }
+        Self { keep, buffer: Vec::new(), long_line: None, next_line: 1, overwritten: 0 }
     }
 
     /// Takes from `input` until a page is complete.
@@ -82,7 +88,7 @@ impl Cutter {
                 let line = Line::new(&raw[..width]);
                 Body::Single(Line { text: line.text.into_owned().into(), ..line })
             } else {
-                Body::Raw(raw, OnceCell::new())
+                Body::Raw(raw)
             };
             return Some(self.page(count, body));
         }
@@ -105,21 +111,16 @@ impl Cutter {
     }
 
     fn page(&mut self, count: usize, body: Body) -> Page {
-        let held = match &body {
-            Body::Raw(raw, _) => raw.capacity(),
-            Body::Single(line) => line.text.len() + size_of::<Page>(),
-        };
         let lines = self.next_line..self.next_line + count as u64;
-        let place = self.next_place..self.next_place + held as u64;
-        (self.next_line, self.next_place) = (lines.end, place.end);
-        Page { lines, place, body }
+        self.next_line = lines.end;
+        Page { lines, body }
     }
 }
 
 /// The pages that are held, in order. The first and the last are always among them.
 #[derive(Default)]
 pub(super) struct Pages {
-    held: Vec<Page>,
+    pub held: Vec<Page>,
 }
 
 impl Pages {
@@ -127,8 +128,8 @@ impl Pages {
         // A flood of one line stays one page, so that all of it can be counted.
         if let Some(Page { lines, body: Body::Single(last), .. }) = self.held.last_mut()
             && let Body::Single(line) = &page.body
-            && (line.missing, last.missing, line.stored) == (0, 0, last.stored)
-            && line.text == last.text
+            && line.repeats(last)
+            && line.stored == last.stored
         {
             lines.end = page.lines.end;
         } else {
@@ -136,20 +137,12 @@ impl Pages {
         }
     }
 
-    /// Drops every page that is not within some bytes of one of these lines.
+    /// Drops every page that is not near one of these lines. Each comes with the bytes to hold on either side.
     pub fn keep_near(&mut self, lines: impl Iterator<Item = (u64, u64)>) {
         let mut wanted = vec![false; self.held.len()];
         for (index, reach) in lines.filter_map(|(line, reach)| Some((self.find(line)?, reach))) {
-            let size = |page: &Page| page.place.end - page.place.start;
-            let within = |pages: &mut dyn Iterator<Item = &Page>| {
-                let sums = pages.scan(0, |sum, page| {
-                    *sum += size(page);
-                    Some(*sum)
-                });
-                sums.take_while(|&sum| sum <= reach.max(PAGE_BYTES as u64)).count()
-            };
-            let before = within(&mut self.held[..index].iter().rev());
-            let after = within(&mut self.held[index + 1..].iter());
+            let before = count_within(self.held[..index].iter().rev(), reach);
+            let after = count_within(self.held[index + 1..].iter(), reach);
             wanted[index - before..=index + after].fill(true);
         }
         let mut wanted = wanted.into_iter();
@@ -160,22 +153,15 @@ impl Pages {
         self.held.last().map_or(0, |page| page.lines.end - 1)
     }
 
-    /// The line with this number if it is held, and the lines around it known to be the same.
-    pub fn line(&self, number: u64) -> Option<(Line<'_>, Range<u64>)> {
-        let page = &self.held[self.find(number)?];
-        Some(match &page.body {
-            Body::Single(line) => (line.borrowed(), page.lines.clone()),
-            Body::Raw(raw, ends) => {
-                let ends = ends.get_or_init(|| memchr_iter(b'\n', raw).map(|at| at as u16 + 1).collect());
-                let index = (number - page.lines.start) as usize;
-                let start = index.checked_sub(1).map_or(0, |before| ends[before]);
-                (Line::new(&raw[start.into()..ends[index].into()]), number..number + 1)
-            }
-        })
-    }
-
-    fn find(&self, number: u64) -> Option<usize> {
+    /// The index of the page with this line in it, if it is held.
+    pub fn find(&self, number: u64) -> Option<usize> {
         let index = self.held.partition_point(|page| page.lines.end <= number);
         self.held.get(index)?.lines.contains(&number).then_some(index)
     }
+}
+
+/// How many of these pages fit in `reach` bytes, or in one page's worth if that is more.
+fn count_within<'a>(pages: impl Iterator<Item = &'a Page>, reach: u64) -> usize {
+    let spend = |left: &mut u64, page: &Page| left.checked_sub(page.size()).map(|rest| *left = rest);
+    pages.scan(reach.max(PAGE_BYTES as u64), spend).count()
 }

@@ -1,56 +1,249 @@
-//! What a line says about a failure.
+//! What a line says about a failure: one table of patterns, and what each kind of line is worth.
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memchr_iter;
 use once_cell::sync::Lazy;
 use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
-use regex_automata::{Input, PatternSet};
+use regex_automata::{Anchored, HalfMatch, Input};
+
+use super::line::after_timestamp;
 
 /// No signal needs more of a line than this.
-const CLASSIFIED_BYTES: usize = 512;
+pub(super) const CLASSIFIED_BYTES: usize = 400;
 
 /// What a line is evidence of, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
-    Hint,
-    Complaint,
-    Error,
-    Failure,
-    Verdict,
-    Exit,
+    /// Has an alarming word for a harmless reason.
+    #[default]
     Benign,
+    /// A tool says that all went well.
+    Success,
+    /// Speaks of an error, as source code and prose also do.
+    Mention,
+    /// Shouts of one, in no form that is known.
+    Alarm,
+    /// A program logged an error. This and the kinds below are evidence that the run failed.
+    Logged,
+    /// A test or a compiler reports a failure, and the details follow.
+    Failure,
+    /// A tool sums up its failures.
+    Verdict,
+    /// A command has failed, so its last words come just before.
+    Exit,
+}
+use Kind::*;
+
+pub(super) const KINDS: usize = Exit as usize + 1;
+
+/// How strongly a line draws the preview to itself.
+#[derive(Clone, Copy)]
+pub(super) struct Pull {
+    pub weight: f32,
+    /// The bytes before and after the line at which its weight has halved.
+    pub before: f32,
+    pub after: f32,
 }
 
+impl Kind {
+    pub fn pull(self) -> Option<Pull> {
+        let (weight, before, after) = match self {
+            Benign | Success => return None,
+            Mention => (0.2, 150.0, 400.0),
+            Alarm => (0.6, 150.0, 800.0),
+            Logged => (0.8, 100.0, 800.0),
+            Failure => (4.0, 300.0, 1200.0),
+            Verdict => (1.0, 300.0, 600.0),
+            Exit => (1.0, 1400.0, 50.0),
+        };
+        Some(Pull { weight, before, after })
+    }
+
+    /// How many lines of this kind are remembered.
+    pub fn quota(self) -> usize {
+        match self {
+            Failure => 32,
+            Logged => 16,
+            _ => 6,
+        }
+    }
+}
+
+/// What runners and loggers put before a line: times, tags and step names.
+const LEAD: &str = r"(?x) ^ ( (
+    \[ (info | INFO | [^\]\ ]*\d[^\]]*) \]  # a level, or a time in brackets
+  | \d\d [\d:.,/TZ+-]{6,}                   # a date or a time
+  | \d\d [OE] \+?                           # the tag of a stream
+  | \#\d+ \  [\d.]+                         # a step of an image build, and its clock
+  | [\w.-]+ [-_] \d+ \ + \|                 # the name of a container
+) \  )+";
+
+/// The first row that matches a line's [`message`] decides. A row that starts with `^` is tried only
+/// there, any other anywhere. Only lines with one of the [`TRIGGERS`] get this far, but for the last
+/// few, which are checked for `Success`.
 const SIGNALS: &[(Kind, &str)] = &[
-    (Kind::Exit, r"(?i)\bexit(ed)? (with )?(code|status)?:? ?[1-9]"),
-    (Kind::Failure, r"^\s*(--- )?FAIL(ED|URE)?\b|^not ok |panicked at|^Traceback "),
-    (Kind::Error, r"^(error|fatal)(\[\w+\])?: |\d: (fatal )?error: |\bERROR\b"),
-    (Kind::Complaint, r"(?i)\b(error|failed)\b"),
+    // A diagnostic, with its place in a file.
+    (Failure, r#"^\s*[^\s"']+(:\d+|\(\d+(,\d+)?\)) ?[:-] ((fatal )?error|Error|ERROR)( \w+)?(:$|: |\[)"#),
+    (Failure, r"^(\[(error|ERROR)\]|e:) \S+\.\w+:\[?\d|^\s+\d+:\d+ +(error|✖) "),
+    (Mention, r"^\S+\d: ([wW]arning|note)"),
+    (Logged, r"^\S+\.\w+:\d+(:\d+: \S|:in )"),
+    // Search hits, passing tests, stack frames and echoed commands.
+    (Benign, r"^[^\s:]*[a-zA-Z/][^\s:]*[^\s:\d]:\d+:(\S|\s\s|\t| \*)|^\d+:\D"),
+    (Benign, r"^[^\s:]+\.[a-z]+(-\d+-|:\s\s|:\t)"),
+    (Benign, r"^\s*(ok|PASS(ED)?|SKIP|--- (PASS|SKIP):|=== [A-Z]+ |✓|✔|√|\[\+\]|at|\$) "),
+    (Benign, r"\.\. ?(ok|OK|ignored)$| (PASSED|XFAIL|SKIPPED)\b|(?i:expected fail)"),
+    // A failing test.
+    (Verdict, r"^FAIL(URES!)?$|^(#|ℹ) fail [1-9]|^Finished: FAILURE"),
+    (Failure, r"^\s*(--- |\[ *)?(FAIL|FAILED|FAILURE)(:|\s*\]|\s+[^=\s/])|^\s*\d+\) (Failure|Error):$"),
+    (Failure, r"^\s*(not ok \d|(✗|✘|✖|✕|❌|●|\[-\]) |Failure/Error:|#   Failed test)|^[Ff]ailures?:$"),
+    (Failure, r"^___+ \S.* ___+$|^E   |^---- \S+ stdout ----$|^There (was|were) \d+ (failure|error)s?:$"),
+    // Comments and strings can say anything.
+    (Benign, r#"^\s*(//|/\*|\* |# |=head|>>> |["'`]|(if|return|raise|assert|echo|#\s*define) )"#),
+    // A command that has failed.
+    (Exit, r"\b[eE]xited with( code| status| exit code)?( exit status)?:? '?[1-9]\d*'?(\.?$| during)"),
+    (Exit, r"((^|[:!(] ?|ed (with )?|zero )[eE]xit (code|status|value)|non-zero code):? [1-9]\d*\)?\.?$"),
+    (Exit, r"marked build as failure$|^\S*make(\[\d+\])?: \*\*\* |^error: Bad exit status"),
+    // A crash, or a tool that gives up.
+    (Failure, r"^(Traceback \(most|panic: |thread '[^']*' (\(\d+\) )?panicked)"),
+    (Failure, r"^(Exception in thread|==\d+== ?ERROR|CMake Error|##\[error\]|::error)"),
+    (Failure, r"^([\w./-]+: )?((PHP )?[fF]atal error|error|fatal)(\[\w+\]| \w+\d)?: "),
+    (Logged, r"^(Caused by: |Uncaught )?[\w$.\\]*(Error|Exception)( \[\w+\])?: \S"),
+    (Logged, r"^[\w$]+\.[\w$.]+(Error|Exception)$|^(\[error\]|npm error|E:) "),
+    (Logged, r#""level": ?"(?i:error|fatal)"|(^| )level=(?i:error|fatal) "#),
+    // What follows can stand anywhere in a line, so it is first ruled out that the line is code.
+    (Benign, r#"[;{\\]$|\w\([bfr]?["']"#),
+    (Verdict, r"\b(BUILD|Build|TESTS?) FAIL(ED|URE)|\b(Failures|Errors|[Ff]ailed): +[1-9]"),
+    (Verdict, r"(^ *|[,:;=] +|Found )[1-9]\d* (tests? )?(failed|failing|failures?|errors?)($|[,;.]| in )"),
+    (Success, r"BUILD SUCCESS|\d pass(ed|ing)\b|exited with 0|^(test result: ok|PASS$|OK($| \()|ℹ fail 0)"),
+    (Benign, r"(?i)\b(0|no|without) (fail|error)|(fail(ed|ures)?|errors)[:=]? *0\b"),
+    (Failure, r"(\.\.\. ?|<<< |\*\*\* ?)(FAIL|Failed|ERROR)| FAILED($| +[\[(])|\S  +(FAIL|ERROR)$"),
+    (Logged, r"Segmentation fault|\(core dumped\)|: command not found|: undefined reference to "),
+    (Logged, r"(^|[\d\]:|-] +|\[|^npm )(ERROR|FATAL|CRITICAL|ERR!)(:|\s*\]|$| +[^= ])"),
+    (Alarm, r"\b(FAIL|FAILED|FAILURE|ERROR|FATAL)\b|(Error|Exception|\berror)( \[\w+\])?:|✗|✘|✖|❌"),
+    (Alarm, r"^\s*(Error|Failed|Expected)\b"),
+    (Mention, r"(?i)(^|[\s\[(:])(errors?|fail(ed|ures?|ing|s)?|fatal|exception|not found)($|[\s\]):,!.])"),
 ];
 
-const TRIGGERS: &[&str] =
-    &["rror", "RROR", "fail", "FAIL", "Fail", "not ok", "panic", "Traceback", "fatal", "exit"];
+/// How source files and documents begin.
+const DOCUMENT: &[&str] = &[
+    r#"^(//|/\*|<[!?h]|r?("""|''')|.use strict|(import|from|package|use) )"#,
+    r"^#($|!|\s*(include|if|pragma|define)| \S+ | [A-Z-])",
+];
+
+/// How lines of routine work begin, after any indent.
+const ROUTINE: &[&str] =
+    &["✓", "✔", "√", "[+]", "ok ", "PASS", "SKIP", "--- PASS", "=== RUN", "Compiling ", "Download"];
+
+/// Every line of the input is searched for these, so they must be rare. Past 32 of them, the search
+/// takes twice as long.
+#[rustfmt::skip]
+const TRIGGERS: &[&str] = &[
+    "rror", "ERR", "fail", "Fail", "FAIL", "atal", "FATAL", "CRITICAL", "xception", "panic", "Traceback",
+    "xit ", "xited", "zero code", "Segm", "core dump", "not found", "ndefined", "Expected", "not ok",
+    "✗", "✘", "✖", "✕", "❌", "●", "[-]", "*** ", "___ ", "E   ", "stdout -",
+];
 
 static TRIGGER: Lazy<AhoCorasick> = Lazy::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(TRIGGERS).expect("the triggers are few")
 });
 
-static TABLE: Lazy<Regex> = Lazy::new(|| {
-    let patterns: Vec<_> = SIGNALS.iter().map(|(_, pattern)| pattern).collect();
-    Regex::builder()
-        .syntax(syntax::Config::new().unicode(false).utf8(false))
-        .configure(Regex::config().match_kind(regex_automata::MatchKind::All).utf8_empty(false))
-        .build_many(&patterns)
-        .expect("the signals are valid")
-});
+static TABLE: Lazy<Regex> = Lazy::new(|| compile(SIGNALS.iter().map(|(_, pattern)| *pattern)));
+static OPENING: Lazy<Regex> = Lazy::new(|| compile(DOCUMENT.iter().copied()));
+static LEADING: Lazy<Regex> = Lazy::new(|| compile([LEAD]));
 
-/// The position of the first word in `raw` that makes its line worth classifying.
-pub(super) fn find_trigger(raw: &[u8]) -> Option<usize> {
-    TRIGGER.find(raw).map(|found| found.start())
+/// Every pattern is made to match from the start. The earliest pattern then wins, not the earliest
+/// match, and a search stops as soon as no earlier one can.
+fn compile<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Regex {
+    let anchor = |it: &str| {
+        if it.trim_start_matches("(?x) ").starts_with('^') { it.to_owned() } else { format!("^.*?(?:{it})") }
+    };
+    let patterns: Vec<_> = patterns.into_iter().map(anchor).collect();
+    let config = Regex::config().utf8_empty(false).which_captures(WhichCaptures::Implicit);
+    let config = config.auto_prefilter(false).onepass(false).backtrack(false);
+    let syntax = syntax::Config::new().unicode(false).utf8(false);
+    Regex::builder().syntax(syntax).configure(config).build_many(&patterns).expect("the patterns are valid")
 }
 
-pub(super) fn classify(text: &[u8]) -> Option<Kind> {
-    let mut matched = PatternSet::new(SIGNALS.len());
-    TABLE.which_overlapping_matches(&Input::new(&text[..text.len().min(CLASSIFIED_BYTES)]), &mut matched);
-    matched.iter().map(|id| SIGNALS[id.as_usize()].0).max()
+fn search(regex: &Regex, text: &[u8]) -> Option<HalfMatch> {
+    regex.search_half(&Input::new(text).anchored(Anchored::Yes))
+}
+
+/// A line's own words: its first bytes, less the [`LEAD`].
+pub(super) fn message(text: &[u8]) -> &[u8] {
+    let text = &text[..text.len().min(CLASSIFIED_BYTES)];
+    // A log fetched from a CI service may have two columns, job and step, before the timestamp.
+    let stamped = memchr_iter(b'\t', text).nth(1).and_then(|tab| after_timestamp(&text[tab + 1..]));
+    let text = stamped.unwrap_or(text);
+    &text[search(&LEADING, text).map_or(0, |lead| lead.offset())..]
+}
+
+/// A position within the first word in `raw` that makes its line worth classifying.
+pub(super) fn find_trigger(raw: &[u8]) -> Option<usize> {
+    TRIGGER.find(raw).map(|found| found.end() - 1)
+}
+
+pub(super) fn classify(message: &[u8]) -> Kind {
+    search(&TABLE, message.trim_ascii_end()).map_or(Benign, |row| SIGNALS[row.pattern().as_usize()].0)
+}
+
+pub(super) fn opens_a_document(line: &[u8]) -> bool {
+    search(&OPENING, line).is_some()
+}
+
+pub(super) fn is_routine(message: &[u8]) -> bool {
+    let message = message.trim_ascii_start();
+    ROUTINE.iter().any(|start| message.starts_with(start.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Lines go through the triggers too: a row that no trigger leads to would never be tried.
+    #[test]
+    fn lines_are_told_apart() {
+        let cases = [
+            (Failure, "src/cart.c:12:5: error: expected ';'"),
+            (Failure, "cart.ts(2,22): error TS2322: Type 'string' is not assignable"),
+            (Failure, "[ERROR] /work/Cart.java:[12,5] cannot find symbol"),
+            (Failure, "    --- FAIL: TestTotals/empty (0.00s)"),
+            (Failure, "[  FAILED  ] Cart.Totals (0 ms)"),
+            (Failure, "not ok 31 - totals"),
+            (Failure, "  ● cart › totals"),
+            (Failure, "[info] - adds up *** FAILED ***"),
+            (Failure, "thread 'totals' (71) panicked at src/lib.rs:3:5:"),
+            (Failure, "#12 3.456 error[E0308]: mismatched types"),
+            (Failure, "web-1  | Traceback (most recent call last):"),
+            (Failure, "[2030-01-02T03:04:05.678Z] fatal: not a git repository"),
+            (Failure, "test\tRun tests\t2030-01-02T03:04:05.1234567Z panic: nil map"),
+            (Verdict, "=== 1 failed, 59 passed in 0.07s ==="),
+            (Verdict, "Tests run: 8, Failures: 1, Errors: 0"),
+            (Verdict, "Finished: FAILURE"),
+            (Exit, "##[error]Process completed with exit code 1."),
+            (Exit, "##[error]Bash exited with code '2'."),
+            (Exit, "01O ERROR: Job failed: exit code 137"),
+            (Exit, "Exited with code exit status 1"),
+            (Exit, "make[2]: *** [Makefile:2: cart.o] Error 1"),
+            (Exit, "The command '/bin/sh -c make' returned a non-zero code: 2"),
+            (Logged, "2030-01-02 03:04:05,678 ERROR pool exhausted"),
+            (Logged, r#"{"level":"error","msg":"pool exhausted"}"#),
+            (Logged, "java.lang.IllegalStateException: closed"),
+            (Logged, "./cart.go:5:2: undefined: price"),
+            (Logged, "cart.c:12: undefined reference to `price'"),
+            (Alarm, "    ValueError: if the cart is empty"),
+            (Mention, "Retry when the upload has failed."),
+            (Benign, "test reports_an_error ... ok"),
+            (Benign, "  ✓ prints ERROR: for a bad cart"),
+            (Benign, "Tests run: 8, Failures: 0, Errors: 0"),
+            (Benign, "include/cart.h:12:error: goto fail;"),
+            (Benign, r#"    log("BUILD FAILED")"#),
+            (Benign, "// ERROR: the child exited with code 1"),
+        ];
+        for (kind, line) in cases {
+            assert!(find_trigger(line.as_bytes()).is_some(), "no trigger in {line}");
+            assert_eq!(classify(message(line.as_bytes())), kind, "{line}");
+        }
+    }
 }
