@@ -1,0 +1,33 @@
+include ../../common.mk
+
+# Go's build cache sees neither what pkg-config says nor headers outside the package, so a binding built for
+# another profile or an older header would be reused. This inert flag puts both into its key.
+STAMP := $(firstword $(shell { echo '$(LIB_DIR)'; cat $(ROOT)/include/spill.h; } | cksum))
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -gcflags=libspill=-D=$(STAMP)
+
+PUBLIC := libspill
+
+.PHONY: all test lint api bench
+
+all: library
+	@$(call need,go); go build ./...
+
+test: library
+	@$(call need,go); set -ex; \
+	go test -count=1 ./...; \
+	go test -count=1 -short -race $(PUBLIC); \
+	GOEXPERIMENT=cgocheck2 go test -count=1 -short $(PUBLIC)
+
+lint: library
+	@$(call need,go); set -e; \
+	gofmt -s -d . | { ! grep ''; }; \
+	go vet ./...
+
+# These two print nothing but their answer, so the library is built out of sight.
+api:
+	@$(MAKE) -s library >&2
+	@$(call need,go); go run ./internal/api $(PUBLIC)
+
+bench:
+	@$(MAKE) -s library >&2
+	@$(call need,go); go run ./internal/bench '$(DIR)' '$(TEXT)'

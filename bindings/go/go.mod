@@ -1,0 +1,3 @@
+module libspill
+
+go 1.24
