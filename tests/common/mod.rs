@@ -2,6 +2,8 @@
 #![allow(dead_code)]
 
 use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -118,4 +120,88 @@ pub fn awkward_bytes(pieces: usize) -> impl Strategy<Value = Vec<u8>> {
 
 pub fn cuts() -> impl Strategy<Value = Vec<usize>> {
     prop::collection::vec(prop_oneof![1..4usize, 1..300usize], 1..6)
+}
+
+/// A SQLite store's place in a folder that is removed afterwards.
+pub struct Scratch {
+    pub folder: tempfile::TempDir,
+    pub path: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { path: folder.path().join("spill.db"), folder }
+    }
+
+    pub fn open(&self) -> Store {
+        Store::open(&self.path).unwrap()
+    }
+
+    /// The size of the store with its log.
+    pub fn disk_bytes(&self) -> u64 {
+        let sizes =
+            std::fs::read_dir(self.folder.path()).unwrap().filter_map(|entry| entry.ok()?.metadata().ok());
+        sizes.map(|metadata| metadata.len()).sum()
+    }
+
+    /// Another program's connection.
+    pub fn sql(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(&self.path).unwrap()
+    }
+
+    /// The command, on this store and with no setting from the environment.
+    pub fn spill(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(env!("CARGO_BIN_EXE_spill"));
+        command.args(arguments);
+        command
+    }
+
+    /// A shell script in which `$SPILL` is the command.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.command("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(self.folder.path());
+        command
+            .env("SPILL", env!("CARGO_BIN_EXE_spill"))
+            .env("SPILL_STORE", &self.path)
+            .env("HOME", self.folder.path());
+        command
+    }
+}
+
+pub struct Ran {
+    pub status: i32,
+    pub bytes: Vec<u8>,
+    pub out: String,
+    pub err: String,
+}
+
+/// Runs a command to its end with `input` on its standard input.
+pub fn run(mut command: Command, input: impl AsRef<[u8]>) -> Ran {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
+    let output = std::thread::scope(|scope| {
+        // A command that refuses early reads no further.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().unwrap()
+    });
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ran {
+        status: output.status.code().unwrap(),
+        out: text(&output.stdout),
+        err: text(&output.stderr),
+        bytes: output.stdout,
+    }
+}
+
+/// The locator in the notice that ends `text`.
+pub fn locator_in(text: &str) -> &str {
+    &text.rsplit_once("saved at: ").unwrap_or_else(|| panic!("no notice in {text:?}")).1[..30]
 }

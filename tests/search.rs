@@ -1,0 +1,160 @@
+//! Searching, against what `grep -n` prints and against a naive reference.
+
+mod common;
+
+use common::{ask, capped, follow, save, seeded, seq, session};
+use proptest::prelude::*;
+use regex_automata::meta::Regex;
+use serde_json::{Value, json};
+use spill::Policy;
+
+fn search(content: impl AsRef<[u8]>, arguments: Value) -> String {
+    let session = session(&Policy::new());
+    ask(&session, &save(&session, content), arguments).text
+}
+
+/// Each match in the replies: its line, and its offset if it has a window of its own.
+fn matches(replies: &[String]) -> Vec<(usize, Option<usize>)> {
+    let parse = |line: &str| {
+        let (number, text) = line.split_once(':')?;
+        let offset = text.strip_prefix("[byte ").map(|rest| rest.split_once(']').unwrap().0.parse().unwrap());
+        Some((number.parse().ok()?, offset))
+    };
+    replies.iter().flat_map(|reply| reply.lines().skip(1)).filter_map(parse).collect()
+}
+
+#[test]
+fn matches_and_context_are_shown_as_grep_shows_them() {
+    let expected = "[4 matching lines]\n1:1\n2-2\n3:3\n4:4\n5-5\n--\n8-8\n9:9\n";
+    assert_eq!(search(seq(9), json!({ "pattern": "[1349]", "context": 1 })), expected);
+    assert_eq!(search(seq(9), json!({ "pattern": "[19]" })), "[2 matching lines]\n1:1\n9:9\n");
+}
+
+#[test]
+fn case_is_ignored_in_any_script() {
+    assert_eq!(
+        search("x\nОШИБКА Été\n", json!({ "pattern": "ошибка éTÉ" })),
+        "[1 matching line]\n2:ОШИБКА Été\n"
+    );
+}
+
+#[test]
+fn a_pattern_that_is_invalid_or_matches_nothing_is_tried_as_text() {
+    for pattern in ["call(", "items[0]", "$HOME", "a{99999}{99999}"] {
+        let reply = search(format!("x\n- {pattern} -\n"), json!({ "pattern": pattern }));
+        assert_eq!(reply, format!("[1 matching line, as literal text]\n2:- {pattern} -\n"));
+    }
+    assert_eq!(search("a\nb\n", json!({ "pattern": "z" })), "[0 matching lines of 2 searched]\n");
+    assert!(search("a\n", json!({ "pattern": "(?<=a" })).contains("not a valid regular expression"));
+}
+
+#[test]
+fn text_is_searched_as_a_terminal_would_leave_it() {
+    let content = "\u{feff}one\r\n\x1b[31mtest\x1b[0m failed\r\nfailed 1%\rdone\r\n";
+    assert_eq!(
+        search(content, json!({ "pattern": "^one$|test failed$" })),
+        "[2 matching lines]\n1:one\n2:test failed\n"
+    );
+    assert!(search(content, json!({ "pattern": "31m|1%" })).starts_with("[0 matching"));
+}
+
+#[test]
+fn no_match_spans_lines() {
+    for pattern in ["b\\sc", "b[^x]c", "(?s)b.c", "b\nc", "(?-u)b\\sc"] {
+        assert!(
+            search("a\nb\nc\nd\n", json!({ "pattern": pattern })).starts_with("[0 matching"),
+            "{pattern}"
+        );
+    }
+}
+
+#[test]
+fn an_offset_or_a_line_range_narrows_the_search() {
+    let content = "a\nb a\na\na\n";
+    assert_eq!(
+        search(content, json!({ "pattern": "a", "start_line": 2, "end_line": -2 })),
+        "[2 matching lines]\n2:b a\n3:a\n"
+    );
+    assert_eq!(search(content, json!({ "pattern": "a", "offset": 5 })), "[2 matching lines]\n3:a\n4:a\n");
+    assert_eq!(
+        search(content, json!({ "pattern": "a", "offset": 99 })),
+        "[0 matching lines of 0 searched]\n"
+    );
+}
+
+#[test]
+fn lines_are_found_and_numbered_across_chunks_and_threads() {
+    // Lines of 16 bytes end exactly where chunks and parts do; the first line shifts them across.
+    for first in ["", "shifted by some\n", "shifted\n"] {
+        let (session, skew) = (session(&Policy::new()), first.lines().count());
+        let locator = save(
+            &session,
+            first.to_owned() + &(0..600_000).map(|n| format!("{n:015}\n")).collect::<String>(),
+        );
+        assert!(
+            ask(&session, &locator, json!({ "pattern": "^0" })).text.starts_with("[600000 matching lines]")
+        );
+        let wanted = [2047, 2048, 131_070, 131_071, 131_072, 262_143, 524_288, 599_999];
+        let pattern = wanted.map(|n| format!("{n:015}")).join("|");
+        let replies = follow(&session, &locator, json!({ "pattern": pattern }), 8192);
+        assert_eq!(matches(&replies), wanted.map(|n| (n + 1 + skew, None)));
+    }
+}
+
+#[test]
+fn each_match_in_a_line_of_megabytes_gets_its_window_and_offset() {
+    let mut content = format!("short\n{}\nlast needle\n", "é.".repeat(1_500_000)).into_bytes();
+    let long = format!("needle{}ends!", "-".repeat(4084));
+    let offsets = [6, 32_766, 519_006, 524_292, 1_046_004, 2_097_150, 4_495_911];
+    offsets.iter().for_each(|&offset| content[offset..][..long.len()].copy_from_slice(long.as_bytes()));
+    let session = session(&Policy::new());
+    let locator = save(&session, &content);
+    let replies = follow(&session, &locator, json!({ "pattern": "needle-+ends!|needle$" }), 8192);
+    assert!(replies[0].starts_with(&format!("[2 matching lines]\n2:[byte 6] {long}é.é")));
+    assert_eq!(
+        matches(&replies),
+        [offsets.map(|offset| (2, Some(offset))).as_slice(), &[(3, None)]].concat()
+    );
+    let anchored = follow(&session, &locator, json!({ "pattern": "^é|\\.$|!$" }), 8192);
+    assert_eq!(matches(&anchored), [(2, Some(4_500_005))]);
+}
+
+#[test]
+fn a_pattern_too_long_to_repeat_is_refused_only_if_the_reply_is_cut() {
+    let (session, pattern) = (session(&capped(256)), format!("5|{}", "x".repeat(300)));
+    assert_eq!(
+        ask(&session, &save(&session, seq(9)), json!({ "pattern": pattern })).text,
+        "[1 matching line]\n5:5\n"
+    );
+    let reply = ask(&session, &save(&session, seq(900)), json!({ "pattern": pattern }));
+    assert!(reply.is_error && reply.text.contains("too long to repeat"), "{reply:?}");
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn following_more_yields_each_match_of_a_naive_search_exactly_once(
+        lines in prop::collection::vec(prop_oneof![20 => "[abcÉ ]{0,12}", 1 => "[abcÉ xyz]{2100,2300}"], 1..120),
+        pattern in prop::sample::select(vec!["abc", "é a", "^a", "c$", "a[bc]{2,}", "\\bab\\b", "cc+a|bé", "^$"]),
+        cap in prop_oneof![300..700usize, Just(8192)], context in 0..4u32, dressed: bool,
+    ) {
+        let dress = |line: &String| if dressed { format!("abc\r{}\r\n", line.replace('b', "\x1b[1mb")).replace("abc\r\r", "") } else { format!("{line}\n") };
+        let (regex, mut content, mut expected) = (Regex::new(&format!("(?i){pattern}")).unwrap(), String::new(), Vec::new());
+        for (line, number) in lines.iter().zip(1..) {
+            let offset = |at: usize| content.len() + at + if dressed { 4 + 4 * line.as_bytes()[..=at].iter().filter(|&&byte| byte == b'b').count() } else { 0 };
+            if line.len() > 2048 {
+                expected.extend(regex.find_iter(line).map(|found| (number, Some(offset(found.start())))));
+            } else if regex.is_match(line) {
+                expected.push((number, None));
+            }
+            content += &dress(line);
+        }
+        let session = session(&capped(cap));
+        let replies = follow(&session, &save(&session, content), json!({ "pattern": pattern, "context": context }), cap);
+        let count = lines.iter().filter(|line| regex.is_match(line)).count();
+        let header = format!("[{count} matching line");
+        prop_assert!(replies[0].starts_with(&header), "{}", replies[0]);
+        prop_assert_eq!(matches(&replies), expected);
+    }
+}
