@@ -1,0 +1,49 @@
+include ../../common.mk
+
+.PHONY: all addon tools test lint format dist api bench
+
+# What tools/build.mjs reads. FEATURES=s3 adds the S3 store.
+export CARGO
+export SPILL_PROFILE = $(PROFILE)
+export SPILL_FEATURES = $(FEATURES)
+
+BIN := node_modules/.bin
+
+all: addon
+
+addon:
+	@$(call need,node); node tools/build.mjs
+
+# The link lets tests and examples import the package by its name.
+tools: node_modules/.package-lock.json
+node_modules/.package-lock.json: package-lock.json
+	@$(call need,npm); npm ci --ignore-scripts --no-audit --no-fund >&2 && ln -s ../../.. node_modules/libspill
+
+# Compiled against the running Node's own headers, so that nothing is downloaded.
+BETTER_SQLITE3 := node_modules/better-sqlite3/build/Release/better_sqlite3.node
+$(BETTER_SQLITE3): node_modules/.package-lock.json
+	@$(call need,npm); cd node_modules/better-sqlite3 && CFLAGS=-O0 CXXFLAGS=-O0 \
+		npm_config_nodedir="$$(node -p 'path.resolve(process.execPath, "../..")')" npm run --silent build-release -- --silent
+
+test: library addon tools $(BETTER_SQLITE3)
+	@$(call need,node); node --test test/*.test.mjs
+
+lint: tools
+	cd $(ROOT) && $(CARGO) clippy --locked --package spill-node -- -D warnings
+	@$(call need,node); $(BIN)/prettier --check --log-level warn . && $(BIN)/oxlint --deny-warnings && $(BIN)/tsc
+
+format: tools
+	@$(call need,node); $(BIN)/prettier --write --log-level warn .
+
+# npm builds the addon as it packs: the release one, unless PROFILE is given.
+ifeq ($(origin PROFILE),file)
+dist: PROFILE = release
+endif
+dist:
+	@$(call need,npm); mkdir -p $(ROOT)/dist && cd $(ROOT) && npm pack --silent --ignore-scripts=false --foreground-scripts --pack-destination dist
+
+api: tools
+	@$(call need,node); node tools/api.mjs
+
+bench: addon tools
+	@$(call need,node); node tools/bench.mjs "$(DIR)" "$(TEXT)"

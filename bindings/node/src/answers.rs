@@ -1,0 +1,161 @@
+//! The core's results as JavaScript's objects. Every count is far below 2^53.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use napi::bindgen_prelude::Buffer;
+use napi_derive::napi;
+use spill::{Outcome, Reason};
+
+use crate::error::code;
+
+fn epoch_millis(time: SystemTime) -> f64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Cause {
+    pub code: String,
+    pub message: String,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Bounded {
+    pub text: String,
+    pub outcome: &'static str,
+    pub reason: Option<&'static str>,
+    pub locator: Option<String>,
+    pub total_bytes: f64,
+    pub omitted_bytes: f64,
+    pub cause: Option<Cause>,
+}
+
+impl From<spill::Bounded<'_>> for Bounded {
+    fn from(bounded: spill::Bounded) -> Self {
+        Self {
+            text: bounded.text.into_owned(),
+            outcome: match bounded.outcome {
+                Outcome::Inline => "inline",
+                Outcome::Spilled => "spilled",
+                Outcome::Truncated => "truncated",
+            },
+            reason: bounded.reason.and_then(|reason| match reason {
+                Reason::Fits => Some("fits"),
+                Reason::Excluded => Some("excluded"),
+                Reason::Failed => Some("failed"),
+                Reason::InvalidUtf8 => Some("invalid-utf8"),
+                Reason::Unsaved => Some("unsaved"),
+                _ => None,
+            }),
+            locator: bounded.locator,
+            total_bytes: bounded.total_bytes as f64,
+            omitted_bytes: bounded.omitted_bytes as f64,
+            cause: bounded.cause.map(|error| Cause { code: code(&error), message: error.to_string() }),
+        }
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Artifact {
+    pub locator: String,
+    pub total_bytes: f64,
+    pub hint: Option<String>,
+    pub tool: String,
+    pub call_id: String,
+    pub label: String,
+    pub name: String,
+    pub created: f64,
+}
+
+impl From<spill::Artifact> for Artifact {
+    fn from(artifact: spill::Artifact) -> Self {
+        let spill::Artifact { locator, total_bytes, hint, tool, call_id, label, name, created, .. } =
+            artifact;
+        let (total_bytes, created) = (total_bytes as f64, epoch_millis(created));
+        Self { locator, total_bytes, hint, tool, call_id, label, name, created }
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Page {
+    pub content: Buffer,
+    pub offset: f64,
+    pub end: f64,
+    pub total_bytes: f64,
+    pub is_last: bool,
+}
+
+impl From<spill::Page> for Page {
+    fn from(page: spill::Page) -> Self {
+        Self {
+            offset: page.offset as f64,
+            end: page.end() as f64,
+            total_bytes: page.total_bytes as f64,
+            is_last: page.is_last(),
+            content: page.content.into(),
+        }
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub parameters: String,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Reply {
+    pub text: String,
+    pub is_error: bool,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct SessionInfo {
+    pub id: String,
+    pub artifacts: f64,
+    pub total_bytes: f64,
+    pub active: f64,
+}
+
+impl From<spill::SessionInfo> for SessionInfo {
+    fn from(session: spill::SessionInfo) -> Self {
+        Self {
+            id: String::from_utf8_lossy(&session.id).into_owned(),
+            artifacts: session.artifacts as f64,
+            total_bytes: session.total_bytes as f64,
+            active: epoch_millis(session.active),
+        }
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Stats {
+    pub sessions: f64,
+    pub artifacts: f64,
+    pub total_bytes: f64,
+    pub store_bytes: f64,
+}
+
+impl From<spill::Stats> for Stats {
+    fn from(stats: spill::Stats) -> Self {
+        let [sessions, artifacts, total_bytes, store_bytes] =
+            [stats.sessions, stats.artifacts, stats.total_bytes, stats.store_bytes].map(|count| count as f64);
+        Self { sessions, artifacts, total_bytes, store_bytes }
+    }
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Collected {
+    pub sessions: f64,
+    pub artifacts: f64,
+    pub total_bytes: f64,
+    pub unfinished: f64,
+}
+
+impl From<spill::Collected> for Collected {
+    fn from(gone: spill::Collected) -> Self {
+        let [sessions, artifacts, total_bytes, unfinished] =
+            [gone.sessions, gone.artifacts, gone.total_bytes, gone.unfinished].map(|count| count as f64);
+        Self { sessions, artifacts, total_bytes, unfinished }
+    }
+}

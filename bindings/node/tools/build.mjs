@@ -1,0 +1,39 @@
+// Builds the addon with cargo and puts it in lib/. npm runs this when it installs from git or a checkout.
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, renameSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+const { CARGO = 'cargo', SPILL_PROFILE = 'release', SPILL_FEATURES = '' } = process.env;
+const profile = SPILL_PROFILE === 'debug' ? 'dev' : SPILL_PROFILE;
+const flags = [
+  '--profile',
+  profile,
+  '--features',
+  SPILL_FEATURES,
+  '--message-format=json-render-diagnostics',
+];
+
+/** @returns {string} */
+function build() {
+  try {
+    return execFileSync(CARGO, ['build', '--locked', '--package', 'spill-node', ...flags], {
+      cwd: new URL('..', import.meta.url),
+      encoding: 'utf8',
+      maxBuffer: Infinity,
+      stdio: ['ignore', 'pipe', 'inherit'],
+    });
+  } catch (error) {
+    console.error(`libspill needs Rust 1.89 or later and a C compiler to build its addon. ${error}`);
+    return process.exit(1);
+  }
+}
+
+const messages = build()
+  .trim()
+  .split('\n')
+  .map((line) => JSON.parse(line));
+const [built] = messages.findLast((message) => message.target?.name === 'spill_node').filenames;
+const addon = fileURLToPath(new URL(`../lib/${process.platform}-${process.arch}.node`, import.meta.url));
+// Renamed into place, because a running process may have the old file mapped.
+copyFileSync(built, `${addon}.${process.pid}`);
+renameSync(`${addon}.${process.pid}`, addon);
