@@ -17,9 +17,12 @@ const MOST_FORMS: usize = 3000;
 const BURST_LINES: u64 = 20;
 /// Past this length a burst weakens no further, so that a new message stands out in an endless one.
 const LONGEST_BURST: u8 = 12;
+/// What the best verdicts and exit codes weigh as lone lines, without context.
+const HEADLINE_WEIGHT: f32 = 4.0;
 
 struct Finding {
     line: u64,
+    kind: Kind,
     weight: f32,
     pull: Pull,
 }
@@ -91,7 +94,7 @@ impl Findings {
         let count = self.forms.entry(form(message)).or_default();
         *count += 1;
         let weight = weight / *count as f32;
-        best.insert(best.partition_point(|it| it.weight >= weight), Finding { line, weight, pull });
+        best.insert(best.partition_point(|it| it.weight >= weight), Finding { line, kind, weight, pull });
         best.truncate(kind.quota());
     }
 
@@ -106,11 +109,15 @@ impl Findings {
     /// and the others by name, says more than a little of each.
     pub fn pulls(&self, line_count: u64) -> impl Iterator<Item = (u64, Pull)> {
         let ranked = self.tallies.iter().flat_map(|tally| tally.best.iter().zip(1u8..));
-        ranked.flat_map(move |(&Finding { line, weight, pull }, rank)| {
+        ranked.flat_map(move |(&Finding { line, kind, weight, pull }, rank)| {
             let (weight, share) = (weight / lateness(line_count), f32::from(rank).sqrt());
             let context = Pull { weight, before: pull.before / share, after: pull.after / share };
             // Without this, one long stack trace could push out the verdict.
-            let headline = (rank <= 3).then_some(Pull { weight: pull.weight * 4.0, before: 1.0, after: 1.0 });
+            let headline = (rank <= 3 && kind >= Kind::Verdict).then_some(Pull {
+                weight: HEADLINE_WEIGHT,
+                before: 1.0,
+                after: 1.0,
+            });
             [Some(context), headline].into_iter().flatten().map(move |pull| (line, pull))
         })
     }

@@ -17,6 +17,8 @@ pub(super) struct Row<'a> {
     pub needs: usize,
     /// The bytes that it has been given, once it is chosen.
     pub width: Option<usize>,
+    /// Whether it has taken in the identical lines on both sides.
+    is_whole: bool,
 }
 
 /// A line of a raw page, or all the lines of any other.
@@ -42,50 +44,55 @@ impl<'a> Rows<'a> {
 
     /// The index of the row with this line in it, if the line is held.
     pub fn find(&mut self, number: u64) -> Option<usize> {
-        let place = self.locate(number)?;
-        if let Some(index) = self.slots[place.0][place.1].row {
-            return Some(index as usize);
+        let index = self.clean(number)?;
+        if !std::mem::replace(&mut self.all[index].is_whole, true) {
+            while self.absorb(self.all[index].numbers.start - 1, index).is_some() {}
+            while self.absorb(self.all[index].numbers.end, index).is_some() {}
         }
-        let (line, numbers) = self.claim(place, |_| true)?;
-        let mut row =
-            Row { stored: stored(&line, &numbers), needs: line.width(), numbers, line, width: None };
-        while self.absorb(row.numbers.start - 1, &mut row).is_some() {}
-        while self.absorb(row.numbers.end, &mut row).is_some() {}
-        self.all.push(row);
-        Some(self.all.len() - 1)
+        Some(index)
     }
 
-    /// Adds a neighbour to the row being made, if it is the same line again.
-    fn absorb(&mut self, number: u64, row: &mut Row) -> Option<()> {
-        let place = self.locate(number).filter(|&(page, slot)| self.slots[page][slot].row.is_none())?;
-        let (line, numbers) = self.claim(place, |line| line.repeats(&row.line))?;
-        row.stored += stored(&line, &numbers);
-        row.numbers = row.numbers.start.min(numbers.start)..row.numbers.end.max(numbers.end);
+    /// Moves a neighbour into a row, if it is the same line again.
+    fn absorb(&mut self, number: u64, index: usize) -> Option<()> {
+        let other = self.clean(number)?;
+        let [row, neighbour] = self.all.get_disjoint_mut([index, other]).ok()?;
+        if neighbour.is_whole || !neighbour.line.repeats(&row.line) {
+            return None;
+        }
+        row.stored += neighbour.stored;
+        row.numbers =
+            row.numbers.start.min(neighbour.numbers.start)..row.numbers.end.max(neighbour.numbers.end);
+        // A long run must not leave a dead row behind for each of its lines.
+        if other == self.all.len() - 1 {
+            self.all.pop();
+        }
+        let (page, slot) = self.locate(number)?;
+        self.slots[page][slot].row = Some(index as u32);
         Some(())
     }
 
-    /// Cleans the line in a slot and, if it is wanted, assigns it to the row being made.
-    fn claim(
-        &mut self,
-        (page, slot): (usize, usize),
-        wanted: impl Fn(&Line) -> bool,
-    ) -> Option<(Line<'a>, Range<u64>)> {
-        let (Page { lines, body, .. }, slots) = (&self.pages.held[page], &mut self.slots[page]);
-        let found = match body {
+    /// The index of this line's row, which may not have taken in its neighbours yet.
+    fn clean(&mut self, number: u64) -> Option<usize> {
+        let (page, slot) = self.locate(number)?;
+        let (Page { lines, body }, slots) = (&self.pages.held[page], &mut self.slots[page]);
+        if let Some(index) = slots[slot].row {
+            return Some(index as usize);
+        }
+        let (line, numbers) = match body {
             Body::Single(line) => (line.borrowed(), lines.clone()),
             Body::Raw(raw) => {
                 let start = slot.checked_sub(1).map_or(0, |before| slots[before].end);
-                let number = lines.start + slot as u64;
                 (Line::new(&raw[start as usize..slots[slot].end as usize]), number..number + 1)
             }
         };
-        wanted(&found.0).then(|| {
-            slots[slot].row = Some(self.all.len() as u32);
-            found
-        })
+        slots[slot].row = Some(self.all.len() as u32);
+        let stored = line.stored * (numbers.end - numbers.start);
+        self.all.push(Row { needs: line.width(), numbers, line, stored, width: None, is_whole: false });
+        Some(self.all.len() - 1)
     }
 
     /// The indexes of a line's page and slot.
+    #[inline]
     fn locate(&mut self, number: u64) -> Option<(usize, usize)> {
         if !self.pages.held.get(self.latest)?.lines.contains(&number) {
             self.latest = self.pages.find(number)?;
@@ -104,8 +111,4 @@ impl<'a> Rows<'a> {
         }
         Some((index, (number - page.lines.start).min(slots.len() as u64 - 1) as usize))
     }
-}
-
-fn stored(line: &Line, numbers: &Range<u64>) -> u64 {
-    line.stored * (numbers.end - numbers.start)
 }

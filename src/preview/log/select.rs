@@ -16,7 +16,7 @@ const UNIT: f32 = 1e7;
 /// A longer line is cut at first, and is widened by this much a step.
 const CUT_WIDTH: usize = 400;
 /// A passage of this many bytes that the preview already has is passed over.
-const KNOWN_BYTES: usize = 80;
+const KNOWN_BYTES: usize = 64;
 /// Lines start alike if this many bytes are the same, digits aside.
 const OPENING_BYTES: usize = 12;
 

@@ -105,11 +105,12 @@ fn is_spelled_out(row: &Row) -> bool {
 }
 
 /// What follows a row's line to stand for its repeats.
+#[inline]
 fn repeats(row: &Row) -> String {
     let (first, last) = (row.numbers.start + 1, row.numbers.end - 1);
     let mut out = String::new();
     if is_spelled_out(row) {
-        for _ in first..=last {
+        for _ in first..row.numbers.end {
             out.push('\n');
             row.line.write(&mut out);
         }

@@ -123,7 +123,7 @@ const SIGNALS: &[(Kind, &str)] = &[
     (Logged, r"(^|[\d\]:|-] +|\[|^npm )(ERROR|FATAL|CRITICAL|ERR!)(:|\s*\]|$| +[^= ])"),
     (Alarm, r"\b(FAIL|FAILED|FAILURE|ERROR|FATAL)\b|(Error|Exception|\berror)( \[\w+\])?:|✗|✘|✖|❌"),
     (Alarm, r"^\s*(Error|Failed|Expected)\b"),
-    (Mention, r"(?i)(^|[\s\[(:])(errors?|fail(ed|ures?|ing|s)?|fatal|exception|not found)($|[\s\]):,!.])"),
+    (Mention, r"(?i)(^|[\s\[(:])(errors?|fail(ed|ures?|ing|s)?|fatal|exception)($|[\s\]):,!.])"),
 ];
 
 /// How source files and documents begin.
@@ -136,13 +136,14 @@ const DOCUMENT: &[&str] = &[
 const ROUTINE: &[&str] =
     &["✓", "✔", "√", "[+]", "ok ", "PASS", "SKIP", "--- PASS", "=== RUN", "Compiling ", "Download"];
 
-/// Every line of the input is searched for these, so they must be rare. Past 32 of them, the search
-/// takes twice as long.
+/// All of the input is searched for these, colour codes and all. The search looks at the first four bytes
+/// of each, so those must be rare, and a single shorter trigger makes it nearly three times slower.
 #[rustfmt::skip]
 const TRIGGERS: &[&str] = &[
-    "rror", "ERR", "fail", "Fail", "FAIL", "atal", "FATAL", "CRITICAL", "xception", "panic", "Traceback",
-    "xit ", "xited", "zero code", "Segm", "core dump", "not found", "ndefined", "Expected", "not ok",
-    "✗", "✘", "✖", "✕", "❌", "●", "[-]", "*** ", "___ ", "E   ", "stdout -",
+    "rror", "ERRO", "ERR!", "fail", "Fail", "FAIL", "atal", "FATAL", "CRITICAL", "xception", "panic",
+    "Traceback", "xit ", "xited", "zero code", "Segm", "umped)", "d not found", "ndefined", "Expected",
+    "t ok", "[-] ", "*** ", "___ ", "E   ", "ut ----",
+    "✗ ", "✘ ", "✖ ", "✕ ", "❌ ", "● ", "✗\x1b", "✘\x1b", "✖\x1b", "✕\x1b", "❌\x1b", "●\x1b",
 ];
 
 static TRIGGER: Lazy<AhoCorasick> = Lazy::new(|| {
