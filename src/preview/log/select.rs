@@ -97,11 +97,11 @@ pub(super) fn around(sheet: &mut Sheet, pulls: impl Iterator<Item = (u64, Pull)>
         let toward = if down { Move::Down } else { Move::Up };
         let Some(index) = sheet.rows.find(number) else { continue };
         if step.opening.is_some() {
-            let (bytes, beyond) = known_passage(sheet, &known, index, down);
+            let (bytes, beyond) = known_passage(sheet, &known, index, down, room / 4);
             if bytes >= KNOWN_BYTES {
                 let step = Step { skipped: step.skipped + bytes, ..step };
-                // Passing over text spends no room, so it needs limits of its own.
-                if step.skipped < room && sheet.rows.all.len() < room / 4 {
+                // Passing over text spends no room, so it needs a limit of its own.
+                if step.skipped < room {
                     queue.push(step.after(bytes / 3, toward(beyond)));
                 }
                 continue;
@@ -132,11 +132,19 @@ pub(super) fn around(sheet: &mut Sheet, pulls: impl Iterator<Item = (u64, Pull)>
 }
 
 /// The bytes of the unchosen rows from `index` on that are shown elsewhere, and the line beyond them.
-fn known_passage(sheet: &mut Sheet, known: &HashSet<u64>, index: usize, down: bool) -> (usize, u64) {
+/// Every row looked at takes memory, so there are none once `most_rows` exist.
+fn known_passage(
+    sheet: &mut Sheet,
+    known: &HashSet<u64>,
+    index: usize,
+    down: bool,
+    most_rows: usize,
+) -> (usize, u64) {
     let (mut bytes, mut beyond, mut next) = (0, 0, Some(index));
     while let Some(row) = next.map(|index| &sheet.rows.all[index])
         && row.width.is_none()
         && bytes < sheet.left
+        && sheet.rows.all.len() < most_rows
         && known.contains(&xxh3_64(&row.line.text))
     {
         bytes += row.line.text.len() + 1;
