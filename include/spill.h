@@ -12,7 +12,8 @@
 //   and else an object to free. On a failure *out is NULL, zero or false, and a setter changes nothing.
 // - An optional policy, options or call may be NULL. Any other NULL gets SPILL_NULL_POINTER.
 // - Threads may share an immutable object. Each other type says what it allows.
-// - No panic crosses this boundary, and no thread of the library's outlives a call.
+// - No panic crosses this boundary. No thread of the library's outlives a call, except that an open S3 store
+//   keeps one for its connections, asleep between calls.
 
 #ifndef SPILL_H
 #define SPILL_H
@@ -183,6 +184,9 @@ typedef struct spill_policy spill_policy;
 // The tool's answer to the model. Immutable.
 typedef struct spill_reply spill_reply;
 
+// What a callback says beside its status. It is valid until the callback returns, on one thread at a time.
+typedef struct spill_response spill_response;
+
 // A save in pieces. It holds no lock between writes. One thread at a time may use it,
 // and it may outlive its session.
 typedef struct spill_save_writer spill_save_writer;
@@ -203,6 +207,58 @@ typedef struct {
   const char *data;
   size_t len;
 } spill_bytes;
+
+// The host's own storage, as objects under keys. The library keeps the fence, so it needs no other notion.
+//
+// Zero it, set `size` to sizeof(spill_backend), and fill it in. Later releases only add optional fields at the end.
+//
+// A key is at most 255 bytes of UTF-8: letters and digits of any script, '.', '-', '_' and '/', with no segment that
+// is empty, "." or "..". Keys and prefixes also end with a NUL, and like all arguments are borrowed for the call.
+// A change must be visible to every callback that starts after it.
+//
+// A callback returns SPILL_OK, or a failure with a message in spill_response_set_text. SPILL_PERMISSION_DENIED,
+// SPILL_DISK_FULL, SPILL_TOO_LARGE, SPILL_STORE_FULL, SPILL_TIMEOUT, SPILL_CORRUPT, SPILL_EXPIRED, SPILL_UNSUPPORTED
+// and SPILL_PANIC reach the caller, and any other becomes SPILL_IO. It must not unwind, and needs its own deadline.
+//
+// Callbacks run, many at once, on the threads that call the library, and a search also calls `read` from a thread
+// of the library's own. Calls for one writer never overlap, but may come from different threads.
+typedef struct {
+  // sizeof(spill_backend).
+  size_t size;
+  // The first argument of every callback.
+  void *context;
+  // Starts an object whose key is not known yet, and sets `*writer` to anything. If it succeeds, one call of `commit`
+  // or `abort` ends that writer. `draft` is an unused key: a back end that keeps the bytes there meanwhile, and lists
+  // it, lets a collection remove what a dead writer left.
+  int32_t (*begin)(void *context, const char *draft, size_t draft_len, void **writer, spill_response *response);
+  // Appends at least one byte.
+  int32_t (*write)(void *context, void *writer, const void *data, size_t len, spill_response *response);
+  // Makes the whole object appear under `key` in one step, and ends the writer even if it fails. If an object is
+  // there already and `replace` is false, that object stays, and this still succeeds.
+  int32_t (*commit)(void *context, void *writer, const char *key, size_t key_len, bool replace, spill_response *response);
+  // Discards what was written, and ends the writer.
+  void (*abort)(void *context, void *writer);
+  // Copies `len` bytes from `offset`, or fewer only if the object ends first, and sets `*filled` to how many.
+  // It returns SPILL_NOT_FOUND if there is no such object.
+  int32_t (*read)(void *context,
+                  const char *key,
+                  size_t key_len,
+                  uint64_t offset,
+                  void *buffer,
+                  size_t len,
+                  size_t *filled,
+                  spill_response *response);
+  // Calls spill_response_add_object for each object whose key starts with `prefix`, in any order.
+  // `prefix` is empty or ends with '/'.
+  int32_t (*list)(void *context, const char *prefix, size_t prefix_len, spill_response *response);
+  // Removes an object, if it is there.
+  int32_t (*remove)(void *context, const char *key, size_t key_len, spill_response *response);
+  // Optional. Gives spill_response_set_text advice to the model on reading the artifact whose content is under
+  // `key`. Without a text, the default hint stands.
+  void (*hint)(void *context, const char *key, size_t key_len, spill_response *response);
+  // Optional. Called once and last, on any thread, when the store is closed or freed and its writers have ended.
+  void (*free)(void *context);
+} spill_backend;
 
 #ifdef __cplusplus
 extern "C" {
@@ -274,7 +330,8 @@ spill_status spill_options_set_policy(spill_options *options, const spill_policy
 // The most content in one artifact, from 1 byte to 256 GiB. 1 GiB by default; 256 MiB in memory.
 spill_status spill_options_set_max_artifact_bytes(spill_options *options, uint64_t limit, spill_error **error);
 
-// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+// The most space that the store takes, after any compression. 10 GiB by default, 256 MiB in memory,
+// and no limit in S3 or the host's storage.
 spill_status spill_options_set_max_store_bytes(spill_options *options, uint64_t limit, spill_error **error);
 
 // Lets a full store collect what has been idle this long, at least a second, before it refuses a save.
@@ -284,8 +341,19 @@ spill_status spill_options_set_collect_when_full(spill_options *options, uint64_
 // Returns from a save before it has reached the disk, so that a power cut can lose the latest saves.
 spill_status spill_options_set_relaxed(spill_options *options, bool yes, spill_error **error);
 
-// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+// How long to wait for a lock or a server, from 1 ms to a day. By default 5 seconds for SQLite,
+// and 30 for each request to S3.
 spill_status spill_options_set_timeout(spill_options *options, uint64_t timeout_ms, spill_error **error);
+
+// A setting for an "s3://" store, in place of the AWS_* variable: "endpoint", "region", "access_key_id",
+// "secret_access_key", or another of the object_store crate's keys. Opening the store refuses an unknown key.
+// Other kinds of store ignore these.
+spill_status spill_options_set_s3(spill_options *options,
+                                  const char *key,
+                                  size_t key_len,
+                                  const char *value,
+                                  size_t value_len,
+                                  spill_error **error);
 
 void spill_options_free(spill_options *options);
 
@@ -322,6 +390,24 @@ spill_status spill_store_collect(const spill_store *store,
 void spill_store_close(const spill_store *store);
 
 void spill_store_free(spill_store *store);
+
+// Opens a store over the host's own storage. The table is copied. Unless `backend` is NULL or its size is too small,
+// the context is now the library's to free, even if this fails.
+spill_status spill_store_with_backend(const spill_backend *backend,
+                                      const spill_options *options,
+                                      spill_store **out,
+                                      spill_error **error);
+
+// The message of a failure, or the hint. It is copied.
+void spill_response_set_text(spill_response *response, const char *text, size_t text_len);
+
+// One object of a listing: its key, which is copied, its size, and when it was committed, in milliseconds since 1970.
+// A collection tells from those times how long a session has been idle.
+void spill_response_add_object(spill_response *response,
+                               const char *key,
+                               size_t key_len,
+                               uint64_t size,
+                               uint64_t modified_ms);
 
 // The session with this id, of 1 to 1,024 bytes. The store is not touched.
 // If `store` is NULL the id is unused, spill_bound truncates, and what needs a store gets SPILL_NO_STORE.

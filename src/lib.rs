@@ -45,5 +45,5 @@ pub use page::{Page, page};
 pub use policy::{Policy, Shape};
 pub use preview::{preview, truncate};
 pub use session::{BoundWriter, Bounded, Outcome, Reason, SaveWriter, Session};
-pub use store::{Artifact, Checked, Collected, Options, SessionInfo, Stats, Store};
+pub use store::{Artifact, Backend, Checked, Collected, ObjectWriter, Options, SessionInfo, Stats, Store};
 pub use tool::{Reply, Tool};

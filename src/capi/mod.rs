@@ -15,6 +15,8 @@ mod options;
 
 mod store;
 
+mod backend;
+
 mod session;
 
 mod call;

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::boundary::{release, update};
+use libc::c_char;
+
+use super::boundary::{release, text, update};
 use super::error::{spill_error, spill_status};
 use super::policy::{policy_of, spill_policy};
 use crate::Options;
@@ -41,7 +43,8 @@ pub unsafe extern "C" fn spill_options_set_max_artifact_bytes(
     unsafe { update(options, error, |options| Ok(spill_options(options.0.max_artifact_bytes(limit)?))) }
 }
 
-/// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+/// The most space that the store takes, after any compression. 10 GiB by default, 256 MiB in memory,
+/// and no limit in S3 or the host's storage.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spill_options_set_max_store_bytes(
     options: Option<&mut spill_options>,
@@ -76,7 +79,8 @@ pub unsafe extern "C" fn spill_options_set_relaxed(
     unsafe { update(options, error, |options| Ok(spill_options(options.0.relaxed(yes)))) }
 }
 
-/// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+/// How long to wait for a lock or a server, from 1 ms to a day. By default 5 seconds for SQLite,
+/// and 30 for each request to S3.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spill_options_set_timeout(
     options: Option<&mut spill_options>,
@@ -86,6 +90,25 @@ pub unsafe extern "C" fn spill_options_set_timeout(
     unsafe {
         update(options, error, |options| {
             Ok(spill_options(options.0.timeout(Duration::from_millis(timeout_ms))?))
+        })
+    }
+}
+
+/// A setting for an "s3://" store, in place of the AWS_* variable: "endpoint", "region", "access_key_id",
+/// "secret_access_key", or another of the object_store crate's keys. Opening the store refuses an unknown key.
+/// Other kinds of store ignore these.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spill_options_set_s3(
+    options: Option<&mut spill_options>,
+    key: *const c_char,
+    key_len: usize,
+    value: *const c_char,
+    value_len: usize,
+    error: *mut *mut spill_error,
+) -> spill_status {
+    unsafe {
+        update(options, error, |options| {
+            Ok(spill_options(options.0.s3(text(key, key_len, "key")?, text(value, value_len, "value")?)))
         })
     }
 }

@@ -1,14 +1,17 @@
 //! The host's handle on a store.
 
+use std::ffi::OsStr;
 use std::fmt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::RwLock;
 
+use super::objects::Objects;
 use super::sqlite::Sqlite;
-use super::{Checked, Collected, Options, SessionInfo, Stats, Storage};
+use super::{Backend, Checked, Collected, Options, SessionInfo, Stats, Storage};
 use crate::error::{Error, ErrorKind, Result, contain};
 use crate::policy::Rules;
 
@@ -27,7 +30,8 @@ struct Shared {
 impl Store {
     /// Opens a store with the default options, and creates it if it is missing.
     ///
-    /// `location` is the path of a SQLite file on a local disk, or `memory:`.
+    /// `location` is the path of a SQLite file on a local disk, `memory:`, `dir:PATH`, or
+    /// `s3://BUCKET/PREFIX` with the `s3` feature.
     pub fn open(location: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(location, &Options::new())
     }
@@ -35,14 +39,20 @@ impl Store {
     /// Like [`open`](Self::open), with options.
     pub fn open_with(location: impl AsRef<Path>, options: &Options) -> Result<Self> {
         let location = location.as_ref();
-        let storage = contain(|| match location.as_os_str().as_encoded_bytes() {
+        let bytes = location.as_os_str().as_bytes();
+        let storage: Result<Arc<dyn Storage>> = match bytes {
             b"" => Err(Error::invalid("the store's location is empty")),
-            bytes if bytes.contains(&0) => Err(Error::invalid("the store's location holds a NUL")),
-            b"memory:" => Sqlite::in_memory(options),
+            _ if bytes.contains(&0) => Err(Error::invalid("the store's location holds a NUL")),
+            b"memory:" => contain(|| Ok(Arc::new(Sqlite::in_memory(options)?) as _)),
             b":memory:" => Err(Error::invalid("a store in memory is spelled \"memory:\"")),
-            _ => Sqlite::open(location, options).map_err(|error| error.context(location.display())),
-        })?;
-        Ok(Self::over(Arc::new(storage), options))
+            _ => contain(|| open_at(bytes, options)).map_err(|error| error.context(location.display())),
+        };
+        Ok(Self::over(storage?, options))
+    }
+
+    /// A store over the host's own storage. The back end is dropped when the store and its writers are done.
+    pub fn with_backend(backend: impl Backend + 'static, options: &Options) -> Result<Self> {
+        Ok(Self::over(Arc::new(Objects::in_host(Box::new(backend), options)), options))
     }
 
     fn over(storage: Arc<dyn Storage>, options: &Options) -> Self {
@@ -94,6 +104,17 @@ impl Store {
         let storage = storage.ok_or_else(|| Error::new(ErrorKind::Closed, "the store is closed"))?;
         contain(|| work(&storage))
     }
+}
+
+fn open_at(location: &[u8], options: &Options) -> Result<Arc<dyn Storage>> {
+    let path = |bytes| Path::new(OsStr::from_bytes(bytes));
+    Ok(if let Some(directory) = location.strip_prefix(b"dir:") {
+        Arc::new(Objects::in_directory(path(directory), options)?)
+    } else if let Some(place) = location.strip_prefix(b"s3://") {
+        Arc::new(Objects::in_s3(place, options)?)
+    } else {
+        Arc::new(Sqlite::open(path(location), options)?)
+    })
 }
 
 impl Shared {

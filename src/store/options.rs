@@ -1,12 +1,13 @@
 //! The settings of a store.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
 use crate::policy::Policy;
 
 /// Within what a chunk's id can address, and an index of 16 MiB.
-const ARTIFACT_CEILING: u64 = 256 << 30;
+pub(super) const ARTIFACT_CEILING: u64 = 256 << 30;
 const TIMEOUT_CEILING: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// How a store is opened. None of it is kept in the store, so every process that opens one sets its own.
@@ -18,6 +19,17 @@ pub struct Options {
     pub(super) collect_when_full: Option<Duration>,
     pub(super) relaxed: bool,
     pub(super) timeout: Option<Duration>,
+    pub(super) s3: Secrets,
+}
+
+/// Settings in the order given, whose values must reach no log.
+#[derive(Clone, Default)]
+pub(super) struct Secrets(pub Vec<(String, String)>);
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().finish_non_exhaustive()
+    }
 }
 
 impl Options {
@@ -42,7 +54,8 @@ impl Options {
         Ok(Self { max_artifact_bytes: Some(limit), ..self })
     }
 
-    /// The most space that the store takes, after compression. 10 GiB by default; 256 MiB in memory.
+    /// The most space that the store takes, after any compression. 10 GiB by default, 256 MiB in memory,
+    /// and no limit in S3 or the host's storage.
     pub fn max_store_bytes(self, limit: u64) -> Result<Self> {
         if limit == 0 {
             return Err(Error::invalid("the limit for a store must be at least 1 byte"));
@@ -67,11 +80,20 @@ impl Options {
         Self { relaxed, ..self }
     }
 
-    /// How long to wait for a lock or a server, from 1 ms to a day. 5 seconds by default for SQLite.
+    /// How long to wait for a lock or a server, from 1 ms to a day. By default 5 seconds for SQLite,
+    /// and 30 for each request to S3.
     pub fn timeout(self, timeout: Duration) -> Result<Self> {
         if !(Duration::from_millis(1)..=TIMEOUT_CEILING).contains(&timeout) {
             return Err(Error::invalid("the timeout must be from 1 ms to a day"));
         }
         Ok(Self { timeout: Some(timeout), ..self })
+    }
+
+    /// A setting for an `s3://` store, in place of the `AWS_*` variable: `endpoint`, `region`, `access_key_id`,
+    /// `secret_access_key`, or another of the `object_store` crate's keys. Opening the store refuses an
+    /// unknown key. Other kinds of store ignore these.
+    pub fn s3(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.s3.0.push((key.into(), value.into()));
+        self
     }
 }
