@@ -1,4 +1,5 @@
 include common.mk
+include packaging.mk
 
 .PHONY: all header test test-rust lint lint-rust
 

@@ -1,0 +1,160 @@
+// Bounding a result, under each setting of the policy.
+
+#include "support.h"
+
+static void expect_inline(const spill_session *session, spill_bytes content, const spill_call *call,
+                          spill_reason reason) {
+    OWNED(bounded) bounded = bound(session, content, call);
+    CHECK(spill_bounded_outcome(bounded) == SPILL_OUTCOME_INLINE && spill_bounded_reason(bounded) == reason);
+    CHECK(spill_bounded_total_bytes(bounded) == content.len && spill_bounded_omitted_bytes(bounded) == 0);
+    SAME(spill_bounded_text(bounded), content);
+    IS(spill_bounded_locator(bounded), "");
+}
+
+static spill_bounded *spilled(const spill_policy *policy, spill_bytes content, const spill_call *call) {
+    OWNED(session) session = lone_session(policy);
+    spill_bounded *bounded = bound(session, content, call);
+    CHECK(spill_bounded_outcome(bounded) == SPILL_OUTCOME_SPILLED);
+    CHECK(spill_bounded_reason(bounded) == SPILL_REASON_NONE && spill_bounded_cause(bounded) == NULL);
+    expect_content(session, locator_of(spill_bounded_locator(bounded)), content);
+    return bounded;
+}
+
+TEST(a_result_is_inline_up_to_the_cap_and_spills_one_byte_past_it) {
+    spill_bytes content = seq(10000);
+    OWNED(session) session = lone_session(NULL);
+    expect_inline(session, (spill_bytes){content.data, 24576}, NULL, SPILL_REASON_FITS);
+    OWNED(bounded) bounded = spilled(NULL, (spill_bytes){content.data, 24577}, NULL);
+    CHECK(spill_bounded_text(bounded).len <= 24576);
+}
+
+TEST(a_spill_reports_what_its_notice_says_and_equals_the_pure_preview) {
+    spill_bytes content = seq(10000);
+    OWNED(policy) policy = capped(500);
+    OWNED(bounded) bounded = spilled(policy, content, NULL);
+    locator at = locator_of(spill_bounded_locator(bounded));
+    CHECK(spill_bounded_total_bytes(bounded) == content.len);
+    char notice[160];
+    snprintf(notice, sizeof notice, "(Omitted %llu of %zu bytes. Full result saved at: %s. Call read_spill",
+             (unsigned long long)spill_bounded_omitted_bytes(bounded), content.len, at.text);
+    HAS(spill_bounded_text(bounded), notice);
+
+    OWNED(buffer) preview;
+    OK(spill_preview, B(content), S(at.text), policy, &preview);
+    SAME(spill_buffer_bytes(preview), spill_bounded_text(bounded));
+}
+
+TEST(excluded_tools_and_the_reader_stay_inline) {
+    OWNED(policy) policy = capped(300);
+    spill_bytes names[] = {{S("view")}, {S("diff")}};
+    OK(spill_policy_set_exclude_tools, policy, names, 2);
+    OK(spill_policy_set_reader_name, policy, S("recall"));
+    OWNED(session) session = lone_session(policy);
+    OWNED(call) call = spill_call_new();
+    OK(spill_call_set_tool, call, S("diff"));
+    expect_inline(session, seq(500), call, SPILL_REASON_EXCLUDED);
+    OK(spill_call_set_tool, call, S("recall"));
+    expect_inline(session, seq(500), call, SPILL_REASON_EXCLUDED);
+    OK(spill_call_set_tool, call, S("bash"));
+    OWNED(bounded) bounded = spilled(policy, seq(500), call);
+    HAS(spill_bounded_text(bounded), "Call recall with");
+}
+
+TEST(a_failed_call_stays_inline_unless_the_policy_spills_it) {
+    OWNED(policy) policy = capped(300);
+    OWNED(call) call = spill_call_new();
+    OK(spill_call_set_failed, call, true);
+    OWNED(session) session = lone_session(policy);
+    expect_inline(session, seq(500), call, SPILL_REASON_FAILED);
+    OK(spill_policy_set_spill_failed_calls, policy, true);
+    spill_bounded_free(spilled(policy, seq(500), call));
+}
+
+TEST(with_no_store_a_result_is_truncated_unless_the_policy_leaves_it_inline) {
+    OWNED(session) truncating = session_of(NULL, "", NULL);
+    expect_unsaved(truncating, SPILL_NO_STORE, "no store");
+    OWNED(policy) policy = capped(300);
+    OK(spill_policy_set_inline_unsaved, policy, true);
+    OWNED(session) lenient = session_of(NULL, "", policy);
+    expect_inline(lenient, seq(500), NULL, SPILL_REASON_UNSAVED);
+}
+
+TEST(the_cap_beats_the_notice_unless_the_policy_lets_the_notice_win) {
+    OWNED(policy) policy = capped(6);
+    OWNED(bounded) cut = spilled(policy, seq(500), NULL);
+    IS(spill_bounded_text(cut), "1\n2\n3\n");
+    OK(spill_policy_set_notice_wins, policy, true);
+    OK(spill_policy_set_hint, policy, S("Ask."));
+    OWNED(bounded) whole = spilled(policy, seq(500), NULL);
+    char notice[160];
+    snprintf(notice, sizeof notice, "(Omitted 1892 of 1892 bytes. Full result saved at: %s. Ask.)",
+             locator_of(spill_bounded_locator(whole)).text);
+    IS(spill_bounded_text(whole), notice);
+}
+
+TEST(awkward_bytes_are_stored_verbatim_and_shown_as_text) {
+    spill_bytes content = {"a\0b\xff"
+                           "cdefghijk",
+                           13};
+    OWNED(policy) policy = capped(9);
+    OWNED(bounded) shown = spilled(policy, content, NULL);
+    IS(spill_bounded_text(shown), "a�b�c");
+
+    OK(spill_policy_set_inline_invalid_utf8, policy, true);
+    OWNED(session) session = lone_session(policy);
+    OWNED(bounded) kept = bound(session, content, NULL);
+    CHECK(spill_bounded_reason(kept) == SPILL_REASON_INVALID_UTF8);
+    IS(spill_bounded_text(kept), "a�b�cdefghijk");
+}
+
+TEST(a_head_share_of_zero_shows_only_the_tail) {
+    OWNED(policy) policy = capped(300);
+    OK(spill_policy_set_head_share, policy, 0, 1);
+    OWNED(bounded) bounded = spilled(policy, seq(500), NULL);
+    IS(((spill_bytes){spill_bounded_text(bounded).data, 5}), "\n…\n");
+    HAS(spill_bounded_text(bounded), "499\n500\n");
+}
+
+TEST(a_session_takes_the_stores_policy_except_where_it_sets_its_own) {
+    OWNED(policy) general = capped(300);
+    OK(spill_policy_set_hint, general, S("The store's hint."));
+    OWNED(options) options = spill_options_new();
+    OK(spill_options_set_policy, options, general);
+    OWNED(store) store = open_store("memory:", options);
+    OWNED(policy) own = capped(600);
+    OWNED(session) session = session_of(store, "a", own);
+    OWNED(bounded) bounded = bound(session, seq(500), NULL);
+    CHECK(spill_bounded_text(bounded).len == 600);
+    HAS(spill_bounded_text(bounded), "The store's hint.)");
+}
+
+TEST(the_auto_shape_finds_the_failure_that_head_tail_omits) {
+    static char log[200000];
+    const char *failure = "src/net.c:41:7: error: 'port' undeclared";
+    size_t len = 0;
+    for (int i = 0; i < 4000; i++) {
+        len += (size_t)(i == 2000 ? sprintf(log + len, "%s\n", failure)
+                                  : sprintf(log + len, "Compiling unit %d\n", i));
+    }
+    OWNED(policy) policy = capped(4096);
+    OK(spill_policy_set_shape, policy, SPILL_SHAPE_AUTO);
+    OWNED(bounded) found = spilled(policy, bytes_of(log), NULL);
+    CHECK(spill_bounded_text(found).len <= 4096);
+    HAS(spill_bounded_text(found), failure);
+
+    OWNED(call) call = spill_call_new();
+    OK(spill_call_set_shape, call, SPILL_SHAPE_HEAD_TAIL);
+    OWNED(bounded) ends = spilled(policy, bytes_of(log), call);
+    CHECK(!memmem(B(spill_bounded_text(ends)), S(failure)));
+}
+
+TEST(the_auto_shape_outlines_json) {
+    static char json[20000] = "{\"items\": [0";
+    for (int i = 1; i < 2000; i++) sprintf(json + strlen(json), ", %d", i);
+    strcat(json, "], \"status\": \"degraded\"}");
+    OWNED(policy) policy = capped(1000);
+    OK(spill_policy_set_shape, policy, SPILL_SHAPE_AUTO);
+    OWNED(bounded) bounded = spilled(policy, bytes_of(json), NULL);
+    HAS(spill_bounded_text(bounded), "/items: an array of 2000 items");
+    HAS(spill_bounded_text(bounded), "degraded");
+}
