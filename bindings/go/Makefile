@@ -5,7 +5,9 @@ include ../../common.mk
 STAMP := $(firstword $(shell { echo '$(LIB_DIR)'; cat $(ROOT)/include/spill.h; } | cksum))
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -gcflags=libspill=-D=$(STAMP)
 
-PUBLIC := libspill
+PUBLIC := libspill libspill/agentcorespill
+# Optimising the other copy of SQLite would take a minute, and test nothing of ours.
+WITH_SQLITE3 := CGO_CFLAGS=-O0 go -C internal/withsqlite3
 
 .PHONY: all test lint api bench
 
@@ -16,12 +18,14 @@ test: library
 	@$(call need,go); set -ex; \
 	go test -count=1 ./...; \
 	go test -count=1 -short -race $(PUBLIC); \
-	GOEXPERIMENT=cgocheck2 go test -count=1 -short $(PUBLIC)
+	GOEXPERIMENT=cgocheck2 go test -count=1 -short $(PUBLIC); \
+	$(WITH_SQLITE3) test -count=1 .
 
 lint: library
 	@$(call need,go); set -e; \
 	gofmt -s -d . | { ! grep ''; }; \
-	go vet ./...
+	go vet ./...; \
+	$(WITH_SQLITE3) vet .
 
 # These two print nothing but their answer, so the library is built out of sight.
 api:

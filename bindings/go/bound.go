@@ -94,7 +94,7 @@ var reasons = map[C.spill_reason]Reason{
 // Bound bounds a tool's result. It never fails: if the store does, the result is truncated.
 // It saves even when the context is done, since the output of a tool that timed out is worth keeping.
 func (s *Session) Bound(ctx context.Context, content []byte, call Call) Bounded {
-	bounded, isContent := s.bound(ctx, view(content), call)
+	bounded, isContent := s.bound(view(content), call)
 	if isContent {
 		bounded.Text = string(content)
 	}
@@ -103,7 +103,7 @@ func (s *Session) Bound(ctx context.Context, content []byte, call Call) Bounded 
 
 // BoundString is [Session.Bound] for a string. One that stays inline unchanged is returned without a copy.
 func (s *Session) BoundString(ctx context.Context, content string, call Call) Bounded {
-	bounded, isContent := s.bound(ctx, content, call)
+	bounded, isContent := s.bound(content, call)
 	if isContent {
 		bounded.Text = content
 	}
@@ -111,9 +111,9 @@ func (s *Session) BoundString(ctx context.Context, content string, call Call) Bo
 }
 
 // bound leaves the text to its caller if it is the content itself.
-func (s *Session) bound(ctx context.Context, content string, call Call) (bounded Bounded, isContent bool) {
+func (s *Session) bound(content string, call Call) (bounded Bounded, isContent bool) {
 	var out C.go_bounded
-	s.use(ctx, func(session *C.spill_session) { out = C.go_bound(session, lend(content), call.c()) })
+	s.use(func(session *C.spill_session) { out = C.go_bound(session, lend(content), call.c()) })
 	switch {
 	case out.error != nil:
 		return lost(int64(len(content)), takeError(out.error)), false

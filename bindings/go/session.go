@@ -84,7 +84,7 @@ var defaultSession = sync.OnceValue(func() (handle *C.spill_session) {
 })
 
 // use keeps the session's handle alive for the length of a call.
-func (s *Session) use(_ context.Context, call func(session *C.spill_session)) {
+func (s *Session) use(call func(session *C.spill_session)) {
 	if s == nil || s.handle == nil {
 		call(defaultSession())
 		return
@@ -99,6 +99,6 @@ func (s *Session) do(ctx context.Context, call func(session *C.spill_session, e 
 		return err
 	}
 	var e *C.spill_error
-	s.use(ctx, func(session *C.spill_session) { call(session, &e) })
+	s.use(func(session *C.spill_session) { call(session, &e) })
 	return takeError(e)
 }

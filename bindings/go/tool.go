@@ -30,7 +30,7 @@ type Reply struct {
 // Tool returns the tool's definition under the session's policy. It holds no session data.
 func (s *Session) Tool() Tool {
 	var tool *C.spill_tool
-	s.use(context.Background(), func(session *C.spill_session) { C.spill_tool_new(session, &tool, nil) })
+	s.use(func(session *C.spill_session) { C.spill_tool_new(session, &tool, nil) })
 	defer C.spill_tool_free(tool)
 	return Tool{
 		Name:        goString(C.spill_tool_name(tool)),
@@ -43,7 +43,7 @@ func (s *Session) Tool() Tool {
 // is done: the model's mistake, or a fault of the store, is a reply that is flagged as an error.
 func (s *Session) CallTool(ctx context.Context, arguments string) Reply {
 	var reply *C.spill_reply
-	s.use(ctx, func(session *C.spill_session) {
+	s.use(func(session *C.spill_session) {
 		C.spill_call_tool(session, data(arguments), size(arguments), &reply, nil)
 	})
 	defer C.spill_reply_free(reply)

@@ -19,11 +19,11 @@ type BoundWriter struct {
 // BoundWriter starts a result. Like [Session.Bound], the writer goes on when the context is done.
 func (s *Session) BoundWriter(ctx context.Context, call Call) *BoundWriter {
 	var handle *C.spill_bound_writer
-	s.use(ctx, func(session *C.spill_session) {
+	s.use(func(session *C.spill_session) {
 		call.lend(func(call *C.spill_call) { C.spill_bound_writer_new(session, call, &handle, nil) })
 	})
 	w := &BoundWriter{}
-	w.stream.start(ctx, s, handle, func(handle *C.spill_bound_writer) { C.spill_bound_writer_free(handle) })
+	w.stream.start(context.Background(), handle, func(handle *C.spill_bound_writer) { C.spill_bound_writer_free(handle) })
 	return w
 }
 
@@ -77,8 +77,7 @@ func (s *Session) SaveWriter(ctx context.Context, call Call) (*SaveWriter, error
 		return nil, err
 	}
 	w := &SaveWriter{}
-	w.stream.cancellable = true
-	w.stream.start(ctx, s, handle, func(handle *C.spill_save_writer) { C.spill_save_writer_free(handle) })
+	w.stream.start(ctx, handle, func(handle *C.spill_save_writer) { C.spill_save_writer_free(handle) })
 	return w, nil
 }
 
@@ -116,23 +115,20 @@ var errWriterClosed = &failure{ErrClosed, "the writer is finished or closed"}
 
 // stream is the life of a C writer, which only one thread at a time may use.
 type stream[Handle any] struct {
-	ctx         context.Context
-	cancellable bool
-	session     *Session
-	free        func(Handle)
-	cleanup     runtime.Cleanup
+	ctx     context.Context
+	free    func(Handle)
+	cleanup runtime.Cleanup
 
 	mutex sync.Mutex
 	// Once the stream is no longer open, nothing changes.
-	open     bool
-	handle   Handle
-	written  int64
-	finished bool
-	err      error
+	open    bool
+	handle  Handle
+	written int64
+	err     error
 }
 
-func (s *stream[Handle]) start(ctx context.Context, session *Session, handle Handle, free func(Handle)) {
-	s.ctx, s.session, s.handle, s.free, s.open = ctx, session, handle, free, true
+func (s *stream[Handle]) start(ctx context.Context, handle Handle, free func(Handle)) {
+	s.ctx, s.handle, s.free, s.open = ctx, handle, free, true
 	s.cleanup = freeAfter(s, handle, free)
 }
 
@@ -142,8 +138,10 @@ func (s *stream[Handle]) write(piece string, write func(handle Handle, e errorOu
 	if !s.open {
 		return 0, errWriterClosed
 	}
-	err := s.use(func(handle Handle) error { return try(func(e errorOut) { write(handle, e) }) })
-	if err != nil {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	if err := try(func(e errorOut) { write(s.handle, e) }); err != nil {
 		return 0, err
 	}
 	s.written += int64(len(piece))
@@ -155,11 +153,10 @@ func (s *stream[Handle]) end(finish func(Handle) error) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.open {
-		s.finished, s.err = true, s.use(finish)
+		if s.err = s.ctx.Err(); s.err == nil {
+			s.err = finish(s.handle)
+		}
 		s.release()
-	}
-	if !s.finished {
-		return errWriterClosed
 	}
 	return s.err
 }
@@ -168,16 +165,9 @@ func (s *stream[Handle]) abandon() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.open {
+		s.err = errWriterClosed
 		s.release()
 	}
-}
-
-func (s *stream[Handle]) use(call func(Handle) error) (err error) {
-	if s.cancellable && s.ctx.Err() != nil {
-		return s.ctx.Err()
-	}
-	s.session.use(s.ctx, func(*C.spill_session) { err = call(s.handle) })
-	return err
 }
 
 func (s *stream[Handle]) release() {

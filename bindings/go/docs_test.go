@@ -1,0 +1,26 @@
+package spill_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEverySnippetOfTheManualIsPartOfAnExample(t *testing.T) {
+	words := func(code []byte) string { return strings.Join(strings.Fields(string(code)), " ") }
+	var examples string
+	for _, path := range append(must(filepath.Glob("example*_test.go")), "agentcorespill/example_test.go") {
+		examples += words(must(os.ReadFile(path)))
+	}
+	snippets := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../../docs/go.md")), -1)
+	if len(snippets) == 0 {
+		t.Error("the manual has no snippets")
+	}
+	for _, snippet := range snippets {
+		if !strings.Contains(examples, words(snippet[1])) {
+			t.Errorf("no example runs this:\n%s", snippet[1])
+		}
+	}
+}
