@@ -2,10 +2,9 @@ include ../../common.mk
 
 .PHONY: all addon tools test lint format dist api bench
 
-# What tools/build.mjs reads. FEATURES=s3 adds the S3 store.
+# What tools/build.mjs reads. It also takes SPILL_FEATURES=s3, which adds the S3 store.
 export CARGO
 export SPILL_PROFILE = $(PROFILE)
-export SPILL_FEATURES = $(FEATURES)
 
 BIN := node_modules/.bin
 

@@ -57,6 +57,12 @@ const writable = is(
   (value) => typeof value?.write === 'function' && typeof value.on === 'function',
 );
 
+/** @type {Check} */
+function stringsByName(value, name) {
+  object(value, name);
+  for (const [key, item] of Object.entries(/** @type {object} */ (value))) string(item, `${name}.${key}`);
+}
+
 /**
  * An object that may be left out, as may each of its fields.
  * @param {Record<string, Check>} checks
@@ -96,6 +102,7 @@ const options = settings({
   collectWhenFull: count,
   relaxed: boolean,
   timeout: count,
+  s3: stringsByName,
 });
 
 const call = settings({

@@ -45,14 +45,19 @@ export interface Options {
   policy?: Policy;
   /** The most content in one artifact. 1 GiB by default; 256 MiB in memory. */
   maxArtifactBytes?: number;
-  /** The most space that the store takes. 10 GiB by default; 256 MiB in memory. */
+  /** The most space that the store takes. 10 GiB by default, 256 MiB in memory, and no limit in S3. */
   maxStoreBytes?: number;
   /** Lets a full store collect what has been idle for this many milliseconds, before it refuses a save. */
   collectWhenFull?: number;
   /** Resolves a save before it has reached the disk. A power cut can then lose the latest saves. */
   relaxed?: boolean;
-  /** Milliseconds to wait for a lock or a server. 5,000 by default for SQLite. */
+  /** Milliseconds to wait for a lock or a server. By default 5,000 for SQLite, and 30,000 for a request to S3. */
   timeout?: number;
+  /**
+   * Settings for an `s3://` store, in place of the `AWS_*` variables: `endpoint`, `region`, `access_key_id`,
+   * `secret_access_key`, or another key of the Rust crate `object_store`.
+   */
+  s3?: Readonly<Record<string, string>>;
 }
 
 /** The tool call that produced a result. Its strings only describe the artifact. */

@@ -16,6 +16,15 @@ const toBounded = (raw) =>
     ? { ...raw, cause: check.coded(raw.cause.code, new Error(raw.cause.message)) }
     : /** @type {spill.Bounded} */ (raw);
 
+/** @type {(args: unknown) => string} */
+function toJson(args) {
+  try {
+    return typeof args === 'string' ? args : (JSON.stringify(args) ?? '');
+  } catch (error) {
+    throw check.invalid(`args must be JSON: ${error}`);
+  }
+}
+
 /** @implements {spill.Session} */
 class Session {
   #native;
@@ -120,9 +129,7 @@ class Session {
 
   /** @type {spill.Session['callTool']} */
   async callTool(args) {
-    const json = typeof args === 'string' ? args : JSON.stringify(args ?? {});
-    check.string(json, 'args, as JSON,');
-    return await this.#calls.answer(this.#native.callTool(json));
+    return await this.#calls.answer(this.#native.callTool(toJson(args)));
   }
 
   /** @type {spill.Session['grant']} */

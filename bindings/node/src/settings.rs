@@ -1,5 +1,6 @@
 //! JavaScript's arguments as the core's. A number here is a whole one, and not negative.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use napi::Either;
@@ -85,12 +86,15 @@ pub struct Options {
     pub collect_when_full: Option<f64>,
     pub relaxed: Option<bool>,
     pub timeout: Option<f64>,
+    #[napi(js_name = "s3")]
+    pub s3: Option<BTreeMap<String, String>>,
 }
 
 pub fn options(given: Option<Options>) -> Result<spill::Options> {
     use spill::Options as Core;
     let given = given.unwrap_or_default();
-    Core::new()
+    let s3 = given.s3.into_iter().flatten();
+    s3.fold(Core::new(), |options, (key, value)| options.s3(key, value))
         .policy(policy(given.policy)?)
         .try_set(given.max_artifact_bytes, |options, limit| options.max_artifact_bytes(limit as u64))?
         .try_set(given.max_store_bytes, |options, limit| options.max_store_bytes(limit as u64))?

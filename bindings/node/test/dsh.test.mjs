@@ -1,0 +1,110 @@
+// deepseek-harness's published services, with ours as their store.
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@deepseek-ai/cordis';
+import Sessions from '@deepseek-ai/dsh-session';
+import { SpillStore } from '@deepseek-ai/dsh-spill';
+import * as spillPolicy from '@deepseek-ai/dsh-spill-policy';
+import SystemPrompt from '@deepseek-ai/dsh-system-prompt';
+import Tools from '@deepseek-ai/dsh-tools';
+import { open } from 'libspill';
+import * as libspill from 'libspill/dsh';
+import { newPath, seq } from './common.mjs';
+
+const maxBytes = 1000;
+const text = seq(20_000);
+const locatorIn = (result) => /spill_[0-9a-f]{24}/.exec(result.text)[0];
+
+async function harness(config) {
+  const ctx = new Context();
+  for (const service of [Sessions, SystemPrompt, Tools]) await ctx.plugin(service);
+  const plugin = await ctx.plugin(libspill, { location: 'memory:', policy: { maxBytes }, ...config });
+  await ctx.plugin(spillPolicy, { maxInlineBytes: maxBytes });
+  ctx.tools.register({
+    name: 'echo',
+    description: 'Returns its text.',
+    parameters: { type: 'object' },
+    output: { schema: { type: 'string' }, render: (_args, value) => [{ type: 'text', text: value }] },
+    execute: async (args) => args.text,
+  });
+  async function call(session, name, args) {
+    const { signal } = new AbortController();
+    const { content, isError } = await ctx.tools.execute({
+      callId: 'c1',
+      name,
+      arguments: args,
+      agent: session && { session },
+      signal,
+    });
+    return { text: content[0].text, isError };
+  }
+  return { ctx, plugin, call };
+}
+
+test("the harness's policy spills to us, and the reader serves that session alone", async () => {
+  const { ctx, call } = await harness();
+  const [mine, other] = [ctx.sessions.create('mine'), ctx.sessions.create('other')];
+  assert.ok(ctx.spillStore instanceof SpillStore);
+  const preview = await call(mine, 'echo', { text });
+  assert.ok(Buffer.byteLength(preview.text) <= maxBytes);
+  assert.match(preview.text, /Call read_spill with this locator/);
+
+  const locator = locatorIn(preview);
+  const found = await call(mine, 'read_spill', { locator, pattern: '^12345$' });
+  assert.deepEqual(found, { text: '[1 matching line]\n12345:12345\n', isError: false });
+  assert.doesNotMatch((await call(mine, 'read_spill', { locator })).text, /Full formatted result/);
+  for (const stranger of [other, undefined])
+    assert.equal((await call(stranger, 'read_spill', { locator })).isError, true);
+});
+
+test('saveText keeps the exact text and its description, and unloading closes the store', async () => {
+  const location = newPath();
+  const { ctx, plugin } = await harness({ location, policy: { hint: 'Ask for it.' } });
+  const source = { toolName: 'web', callId: 'c9', label: 'result' };
+  const saved = await ctx.spillStore.saveText({
+    owner: { sessionId: 's' },
+    source,
+    suggestedName: '../web.txt',
+    content: 'é\0',
+  });
+  assert.deepEqual([saved.bytes, saved.retrievalHint], [3, 'Ask for it.']);
+  assert.ok(ctx.tools.get('read_spill'));
+  await plugin.dispose();
+  assert.equal(ctx.tools.get('read_spill'), undefined);
+  assert.deepEqual(readdirSync(dirname(location)), ['spill.db']);
+
+  const session = (await open(location)).session('s');
+  assert.equal((await session.fetch(saved.locator)).toString(), 'é\0');
+  const { tool, callId, label, name } = await session.describe(saved.locator);
+  assert.deepEqual([tool, callId, label, name], ['web', 'c9', 'result', 'web.txt']);
+});
+
+test('a fork reads what its ancestors had saved by then, and nothing later', async () => {
+  const { ctx, call } = await harness();
+  const parent = ctx.sessions.create('parent');
+  parent.append('turn/start', { turn: 1 });
+  parent.append('turn/end', { turn: 1, reason: { kind: 'completed' } });
+  const early = locatorIn(await call(parent, 'echo', { text }));
+  const child = ctx.sessions.fork(parent);
+  const grandchild = ctx.sessions.fork(child);
+  const unseeded = ctx.sessions.create('unseeded', { meta: { parentSession: 'parent' } });
+  await sleep(5);
+  const late = locatorIn(await call(parent, 'echo', { text: `late${text}` }));
+  // As when the fork is resumed.
+  ctx.emit('session/created', child);
+  const reads = async (session, locator) => !(await call(session, 'read_spill', { locator })).isError;
+  const asked = [reads(child, early), reads(grandchild, early), reads(child, late), reads(unseeded, early)];
+  assert.deepEqual(await Promise.all(asked), [true, true, false, false]);
+});
+
+test('a save that fails leaves the result inline, as the harness intends', async () => {
+  const { ctx, call } = await harness({ maxArtifactBytes: 10 });
+  assert.deepEqual(await call(ctx.sessions.create('mine'), 'echo', { text }), { text, isError: false });
+});
+
+test('a bad configuration is refused', async () => {
+  await assert.rejects(harness({ root: '.' }), /no setting "root"/);
+});

@@ -1,0 +1,187 @@
+// The addon as a guest in its host's process.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import test from 'node:test';
+import { Worker } from 'node:worker_threads';
+import Database from 'better-sqlite3';
+import { open, truncate } from 'libspill';
+import { addon } from '../lib/addon.js';
+import { inMemory, newDir, newPath, runModule, seq } from './common.mjs';
+
+const require = createRequire(import.meta.url);
+const text = seq(20_000);
+
+function succeeds(source, flags) {
+  const { status, stdout, stderr } = runModule(source, flags);
+  assert.equal(status, 0, stderr);
+  return stdout.trim();
+}
+
+/** Holds a store's write lock from another process, until the returned function is called. */
+async function lock(path) {
+  const source = `const db = require('better-sqlite3')(process.argv[1]).exec('BEGIN IMMEDIATE');
+    console.log('held');
+    process.stdin.on('end', () => db.close()).resume();`;
+  const holder = spawn(process.execPath, ['--eval', source, path], { cwd: new URL('.', import.meta.url) });
+  await once(holder.stdout, 'data');
+  return () => holder.stdin.end();
+}
+
+test('it works beside better-sqlite3, whichever loads first', async () => {
+  const imports = [
+    "const { default: Database } = await import('better-sqlite3'); new Database(':memory:');",
+    "const { open } = await import('libspill');",
+  ];
+  for (const order of [imports, imports.toReversed()]) {
+    const source = `${order.join('\n')}
+      const db = new Database(${JSON.stringify(newPath())}).exec('PRAGMA journal_mode = WAL; CREATE TABLE log (locator)');
+      const session = (await open(${JSON.stringify(newPath())})).session('run');
+      const save = async (_, n) => db.prepare('INSERT INTO log VALUES (?)').run((await session.save('n' + n)).locator);
+      await Promise.all(Array.from({ length: 100 }, save));
+      const contents = await Promise.all(db.prepare('SELECT * FROM log').pluck().all().map((it) => session.fetch(it)));
+      console.log(new Set(contents.map(String)).size);`;
+    assert.equal(succeeds(source), '100');
+  }
+  const path = newPath();
+  await (await open(path)).close();
+  assert.equal(new Database(path).pragma('integrity_check', { simple: true }), 'ok');
+});
+
+test("writers waiting for a lock hold up no read, no other store and none of the host's file I/O", async (t) => {
+  const path = newPath();
+  const session = (await open(path, { timeout: 120_000 })).session('run');
+  const { locator } = await session.save(text);
+  const release = await lock(path);
+  t.after(release);
+
+  let ended = 0;
+  const saves = Array.from({ length: 64 }, (_, n) => session.bound(`${n}${text}`).finally(() => ended++));
+  assert.ok((await readFile(new URL(import.meta.url))).length > 0);
+  assert.equal((await session.read(locator, 0, 4)).content.toString(), '1\n2\n');
+  assert.equal((await session.callTool({ locator, pattern: '^777$' })).isError, false);
+  assert.equal((await (await open(newPath())).session('run').bound(text)).outcome, 'spilled');
+  assert.equal(ended, 0);
+  release();
+  for (const bounded of await Promise.all(saves)) assert.equal(bounded.outcome, 'spilled');
+});
+
+test('a lock held past the timeout gives a truncation', async (t) => {
+  const path = newPath();
+  const session = (await open(path, { timeout: 300 })).session('run');
+  t.after(await lock(path));
+  const bounded = await session.bound(text);
+  assert.deepEqual([bounded.text, bounded.cause.code], [truncate(text), 'SPILL_TIMEOUT']);
+});
+
+test('the process waits for a call under way, and not for an open store or writer', () => {
+  assert.equal(succeeds("import 'libspill'"), '');
+  const source = `import { open } from 'libspill';
+    const session = (await open(${JSON.stringify(newPath())})).session('run');
+    session.saveWriter().write(crypto.getRandomValues(new Uint8Array(65536)));
+    session.save('x'.repeat(1 << 24)).then(({ totalBytes }) => console.log(totalBytes));`;
+  assert.equal(succeeds(source), String(1 << 24));
+});
+
+test('process.exit in the middle of saves is clean', () => {
+  succeeds(`import { open } from 'libspill';
+    const session = (await open(${JSON.stringify(newPath())})).session('run');
+    await Promise.race(Array.from({ length: 40 }, (_, n) => session.save(String(n).repeat(1 << 20))));
+    process.exit(0);`);
+});
+
+test('workers share a file, and one that is terminated mid-call harms nothing', async () => {
+  const path = newPath();
+  const worker = `
+    const { parentPort, workerData: id } = require('node:worker_threads');
+    require(${JSON.stringify(require.resolve('libspill'))}).open(${JSON.stringify(path)}, { timeout: 120000 }).then(async (store) => {
+      const session = store.session(id);
+      const { locator } = await session.save(id);
+      const big = require('node:crypto').randomBytes(1 << 20);
+      session.saveWriter().write(big);
+      for (let n = 0; n < 4; n++) (async () => { for (;;) await session.read(locator); })();
+      for (let n = 0; n < 2; n++) (async () => { for (;;) await session.bound(big); })();
+      parentPort.postMessage(locator);
+    });`;
+  // Only the workers load the addon here, so Node unloads it under their threads if it can.
+  const source = `import { Worker } from 'node:worker_threads';
+    import { once } from 'node:events';
+    import { setTimeout as sleep } from 'node:timers/promises';
+    const saved = {};
+    async function run(id, wait) {
+      const worker = new Worker(${JSON.stringify(worker)}, { eval: true, execArgv: [], workerData: id });
+      [saved[id]] = await once(worker, 'message');
+      await sleep(wait);
+      await worker.terminate();
+    }
+    for (let round = 0; round < 10; round++) await Promise.all([run('a' + round, 0), run('b' + round, round * 5)]);
+    await sleep(500);
+    console.log(JSON.stringify(saved));`;
+  const saved = Object.entries(JSON.parse(succeeds(source)));
+  assert.equal(saved.length, 20);
+  const store = await open(path);
+  for (const [id, locator] of saved) assert.equal((await store.session(id).fetch(locator)).toString(), id);
+});
+
+test('a worker that has finished its calls ends by itself', async () => {
+  const source = `require(${JSON.stringify(require.resolve('libspill'))}).open('memory:').then((store) => store.stats())`;
+  assert.deepEqual(await once(new Worker(source, { eval: true }), 'exit'), [0]);
+  assert.equal((await (await inMemory()).bound(text)).outcome, 'spilled');
+});
+
+test(
+  'a panic is an error, in an export and on a thread',
+  { skip: !addon.panicNow && 'needs the debug addon' },
+  () => {
+    const source = `import { addon, mailbox, Calls } from '../lib/addon.js';
+    const report = (error) => console.log(error.code, error.message);
+    try { addon.panicNow(); } catch (error) { report(error); }
+    await new Calls().answer(addon.panicNow(mailbox)).catch(report);`;
+    assert.equal(
+      succeeds(source),
+      'SPILL_PANIC caught a panic: in an export\nSPILL_PANIC caught a panic: on a thread',
+    );
+  },
+);
+
+test('100,000 calls leave memory flat', (t) => {
+  const source = `import { open } from 'libspill';
+    const store = await open(${JSON.stringify(newPath())}, { relaxed: true, policy: { maxBytes: 2048 } });
+    const text = 'a line of output\\n'.repeat(500);
+    async function residentAfter(calls) {
+      for (let n = 0; n < calls; n += 8) {
+        const session = store.session('run');
+        const { locator } = await session.bound(text);
+        await Promise.all([
+          session.bound(text.slice(0, 2000)),
+          session.read(locator),
+          session.fetch(locator),
+          session.callTool({ locator }),
+          session.describe('missing').catch(() => {}),
+          session.boundWriter().end(text.slice(0, 2000)).finish(),
+        ]);
+        if (n % 2000 === 0) gc();
+      }
+      return process.memoryUsage.rss();
+    }
+    const warm = await residentAfter(20_000);
+    console.log((await residentAfter(100_000)) - warm);`;
+  const growth = Number(succeeds(source, ['--expose-gc'])) / 2 ** 20;
+  t.diagnostic(`resident memory grew by ${growth.toFixed(1)} MiB`);
+  assert.ok(growth < 12, `it grew by ${growth} MiB`);
+});
+
+test('a system with no addon is told how to build one', () => {
+  const copy = newDir();
+  cpSync(new URL('../lib', import.meta.url), copy, {
+    recursive: true,
+    filter: (path) => !path.endsWith('.node'),
+  });
+  assert.throws(() => require(copy), {
+    code: 'SPILL_UNSUPPORTED',
+    message: /no addon.*install Rust.*npm pack/,
+  });
+});
