@@ -3,11 +3,13 @@
 //! A character is a UTF-8 sequence or an invalid run, as `String::from_utf8_lossy` divides them.
 //! An invalid run and NUL are each shown as U+FFFD, so shown text is never shorter than its bytes.
 
+mod cleaner;
 mod ends;
 pub(crate) mod terminal;
 
 use std::borrow::Cow;
 
+pub(crate) use cleaner::Cleaner;
 pub(crate) use ends::Ends;
 
 /// The most bytes of one character that can lie on either side of a position within it.

@@ -36,7 +36,7 @@ impl Terminal {
         while at < piece.len() {
             let byte = piece[at];
             // Only a title or a link holds other scripts; elsewhere they end a broken sequence.
-            if !byte.is_ascii() && self.state != State::OscString {
+            if (!byte.is_ascii() || byte == 0) && self.state != State::OscString {
                 self.state = State::Ground;
             }
             if self.state == State::Ground && !is_control(byte) {
@@ -100,30 +100,6 @@ pub(crate) fn push_line(line: &[u8], out: &mut String) {
         Event::Backspace if out.len() > start => drop(out.pop()),
         Event::Backspace => {}
     });
-}
-
-/// What a terminal would leave of each line of `text`, which is built in `scratch` if it differs.
-pub(crate) fn clean_lines<'a>(text: &'a str, scratch: &'a mut String) -> &'a str {
-    scratch.clear();
-    let mut rest = text;
-    while let Some(control) = find_control(rest.as_bytes()) {
-        let (before, after) = rest.as_bytes().split_at(control);
-        if after.starts_with(b"\r\n") {
-            scratch.push_str(&rest[..control]);
-            rest = &rest[control + 1..];
-            continue;
-        }
-        let start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        let end = memchr::memchr(b'\n', after).map_or(rest.len(), |newline| control + newline);
-        scratch.push_str(&rest[..start]);
-        push_line(&rest.as_bytes()[start..end], scratch);
-        rest = &rest[end..];
-    }
-    if rest.len() == text.len() {
-        return text;
-    }
-    scratch.push_str(rest);
-    scratch
 }
 
 #[cfg(test)]

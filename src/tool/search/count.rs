@@ -10,7 +10,7 @@ use super::matches::{Matches, WINDOW_BYTES};
 use crate::error::Result;
 use crate::parallel;
 use crate::store::{Cursor, Source};
-use crate::text::{count_newlines, show, terminal};
+use crate::text::{Cleaner, count_newlines};
 use crate::tool::MAX_REPLY_BYTES;
 use crate::tool::line::{Line, Lines};
 
@@ -78,7 +78,7 @@ fn has_match(cursor: &mut Cursor, regex: &Regex, line: &Line, offset: u64) -> Re
 
 /// Searches the lines that follow a newline in `part` and start before `end`.
 fn count_part(mut lines: Lines, regex: &Regex, part: Range<u64>, end: u64) -> Result<Hits> {
-    let (mut hits, mut clean) = (Hits::default(), String::new());
+    let (mut hits, mut cleaner) = (Hits::default(), Cleaner::default());
     let Some(newline) = lines.cursor.find_newline(part.clone())? else { return Ok(hits) };
     let (mut start, mut number) = (newline + 1, lines.number_at(newline)? + 1);
     while start <= part.end && start < end {
@@ -88,9 +88,7 @@ fn count_part(mut lines: Lines, regex: &Regex, part: Range<u64>, end: u64) -> Re
         if let Some(len) =
             memchr(b'\n', &block[owned..]).map(|at| owned + at).or_else(|| memrchr(b'\n', block))
         {
-            let shown = show(&block[..len]);
-            number =
-                count_block(terminal::clean_lines(&shown, &mut clean).as_bytes(), regex, number, &mut hits);
+            number = count_block(cleaner.clean(&block[..len]), regex, number, &mut hits);
             start += len as u64 + 1;
         } else {
             let line = Line::at(&mut lines.cursor, start)?;
