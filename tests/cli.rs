@@ -39,7 +39,7 @@ fn run_bounds_merged_output_exits_with_its_status_and_another_process_reads_it()
         scratch.spill(&[
             "run",
             "--max-bytes",
-            "600",
+            "900",
             "--",
             "sh",
             "-c",
