@@ -1,7 +1,7 @@
 include common.mk
 include packaging.mk
 
-.PHONY: all header test test-rust lint lint-rust
+.PHONY: all header test test-rust test-s3 lint lint-rust lint-api api stress fuzz bench
 
 all:
 	$(CARGO) build --locked --release
@@ -10,12 +10,42 @@ header:
 	SPILL_WRITE_HEADER=1 $(CARGO) test --test header
 
 test: test-rust
+	$(MAKE) -C tests/c test
+	$(MAKE) -C bindings/go test
+	$(MAKE) -C bindings/node test
+	$(MAKE) -C tests/cross test
 
 test-rust:
-	$(CARGO) test --locked
+	@$(call need,$(CARGO)); $(CARGO) test --locked
 
-lint: lint-rust
+test-s3:
+	$(MAKE) -C tests/s3 test
+
+lint: lint-rust lint-api
+	$(MAKE) -C tests/c lint
+	$(MAKE) -C bindings/go lint
+	$(MAKE) -C bindings/node lint
 
 lint-rust:
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	cd fuzz && $(CARGO) fmt --check && $(CARGO) clippy --locked --target-dir $(TARGET) -- -D warnings
+	$(CARGO) clippy --locked --all-targets --test stress --all-features -- -D warnings
+	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --all-features
+
+lint-api: library
+	@$(call need,go); $(call need,npm); MAKE='$(MAKE)' api/surfaces.sh check
+
+api: library
+	@MAKE='$(MAKE)' api/surfaces.sh record
+
+# One at a time, so that each has the machine to itself.
+stress:
+	$(CARGO) test --locked --release --test stress -- --test-threads 1 --nocapture
+
+fuzz:
+	$(MAKE) -C fuzz
+
+bench:
+	@command -v rg >/dev/null || { echo 'The benchmarks compare with ripgrep: install rg.' >&2; exit 1; }
+	LOGS='$(abspath $(LOGS))' $(CARGO) bench --locked --bench peers -- $(ONLY)

@@ -47,3 +47,9 @@ pub use preview::{preview, truncate};
 pub use session::{BoundWriter, Bounded, Outcome, Reason, SaveWriter, Session};
 pub use store::{Artifact, Backend, Checked, Collected, ObjectWriter, Options, SessionInfo, Stats, Store};
 pub use tool::{Reply, Tool};
+
+/// Runs the manual's snippets.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+#[doc = include_str!("../docs/policy.md")]
+struct Manual;
