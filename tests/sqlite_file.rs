@@ -89,6 +89,13 @@ fn another_programs_database_is_refused_untouched() {
 }
 
 #[test]
+fn an_empty_database_that_could_never_shrink_is_refused_untouched() {
+    let scratch = Scratch::new();
+    scratch.sql().execute_batch("PRAGMA journal_mode = WAL").unwrap();
+    assert_eq!(refusal(&scratch).kind(), ErrorKind::NotAStore);
+}
+
+#[test]
 fn a_newer_format_is_refused_untouched() {
     let scratch = Scratch::new();
     drop(scratch.open());

@@ -21,6 +21,9 @@ const LARGE: usize = 40 * MIB;
 const SIZES: [(usize, &str, usize); 3] =
     [(64 * KIB, "64 KiB", 400), (4 * MIB, "4 MiB", 30), (LARGE, "40 MiB", 11)];
 
+/// Measures and prints some rows.
+type Group = fn(&Bench);
+
 struct Bench {
     /// Separate outputs, as tools returned them.
     outputs: Vec<Vec<u8>>,
@@ -79,7 +82,7 @@ fn main() {
     let outputs = logs.map_or_else(grep_output, |folder| files_under(folder.as_ref()));
     assert!(outputs.iter().any(|output| !output.is_empty()), "there is no text to measure with");
     let text = outputs.iter().flatten().copied().cycle().take(LARGE).collect();
-    let groups: [(&str, fn(&Bench)); 9] = [
+    let groups: [(&str, Group); 9] = [
         ("save", saving::durable),
         ("disk", saving::disk),
         ("auto", saving::auto),

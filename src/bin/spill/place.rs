@@ -32,9 +32,9 @@ impl Place {
         let mut flags = String::new();
         match self.location().map(OsStr::to_string_lossy) {
             Some(location) if location.starts_with("dir:") => return Ok(policy),
-            Some(location) if location == "memory:" || location.starts_with("s3://") => {
-                flags += &flag("store", &location)
-            }
+            // Nothing there outlives this process, so no flag would help.
+            Some(location) if location == "memory:" => {}
+            Some(location) if location.starts_with("s3://") => flags += &flag("store", &location),
             // The reader may be in another directory by then.
             Some(path) => flags += &flag("store", &std::path::absolute(Path::new(&*path))?.to_string_lossy()),
             None => {}

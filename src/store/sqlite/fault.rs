@@ -45,6 +45,10 @@ impl From<rusqlite::Error> for Fault {
             ErrorCode::ReadOnly | ErrorCode::PermissionDenied => {
                 (ErrorKind::PermissionDenied, "the store or its folder is read-only")
             }
+            ErrorCode::CannotOpen => (
+                ErrorKind::PermissionDenied,
+                "the store or its side files can't be opened, as in a read-only folder",
+            ),
             ErrorCode::DiskFull => (ErrorKind::DiskFull, "the disk is full"),
             _ if failure.extended_code.get() == ffi::SQLITE_IOERR_SHMSIZE => {
                 (ErrorKind::DiskFull, "the disk is full")

@@ -19,6 +19,7 @@ use crate::store::private;
 const APPLICATION_ID: i32 = 0x5350_494c;
 const FORMAT_VERSION: i32 = 1;
 pub(super) const PAGE_BYTES: u64 = 4096;
+const INCREMENTAL: u8 = 2;
 const SMALLEST_DATABASE: u64 = 512;
 
 /// Every file that is open in this address space. SQLite keeps its own such table, and a forked child
@@ -91,10 +92,7 @@ impl File {
     pub fn connect(&self) -> Sql<Connection> {
         self.expect_in_place()?;
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(&self.path, flags).map_err(|error| {
-            // The file is there, so it is its mode that keeps us out, unless descriptors have run out.
-            Error::new(ErrorKind::PermissionDenied, format!("the store can't be opened ({error})"))
-        })?;
+        let db = Connection::open_with_flags(&self.path, flags)?;
         db.busy_timeout(Duration::ZERO)?;
         Ok(db)
     }
@@ -126,7 +124,11 @@ pub(super) fn prepare(db: &Connection) -> Sql<()> {
     if is_blank(db)? {
         // Both must precede the first table and the switch to WAL, or the file could never shrink.
         db.pragma_update(None, "page_size", PAGE_BYTES)?;
-        db.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+        db.pragma_update(None, "auto_vacuum", INCREMENTAL)?;
+        let layout = "SELECT page_size, auto_vacuum FROM pragma_page_size, pragma_auto_vacuum";
+        if db.query_row(layout, [], |row| <(u64, u8)>::try_from(row))? != (PAGE_BYTES, INCREMENTAL) {
+            return Err(not_a_store("it is an empty database that another program set up").into());
+        }
         let tx = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
         if is_blank(db)? {
             tx.execute_batch(include_str!("schema.sql"))?;
