@@ -1,6 +1,9 @@
 //! One suite, in conformance.json, for every kind of store. tests/s3 runs it against S3.
 
+#[cfg(feature = "capi")]
+mod c_host;
 mod runner;
+mod rust_host;
 
 use runner::conform;
 use spill::Store;

@@ -22,18 +22,36 @@ pub(super) fn grant(
     if !records.is_empty() {
         store.mark_active(grantor)?;
     }
-    let (folder, mut granted) = (Folder::of(to), 0);
+    let mut granted = 0;
     for record in records {
-        // The hold comes first, so that there is never a copy that can't be revoked.
-        store.put(&folder, &folder.hold(&record.locator, grantor.name()), &[], true)?;
-        let is_held = store.find(&folder, &record.locator)?.is_some();
-        match if is_held { Ok(()) } else { copy(store, record, to) } {
+        match grant_one(store, record, to) {
             Ok(()) => granted += 1,
+            // It was removed meanwhile.
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(error),
         }
     }
     Ok(granted)
+}
+
+fn grant_one(store: &Objects, record: Record, to: &SessionId) -> Result<()> {
+    let (folder, locator) = (Folder::of(to), record.locator.clone());
+    let hold = folder.hold(&locator, record.folder().name());
+    // The hold comes first, so that there is never a copy that can't be revoked.
+    store.put(&folder, &hold, &[], true)?;
+    if store.find(&folder, &locator)?.is_some() {
+        return Ok(());
+    }
+    let copied = copy(store, record, to);
+    match &copied {
+        // Again, since a collection may have taken it during a long copy.
+        Ok(()) => store.put(&folder, &hold, &[], true)?,
+        Err(error) if error.kind() == ErrorKind::Timeout => {}
+        // Left there, it would keep alive a later copy that its own grantor had revoked.
+        Err(_) if matches!(store.find(&folder, &locator), Ok(None)) => drop(store.delete(&hold)),
+        Err(_) => {}
+    }
+    copied
 }
 
 fn copy(store: &Objects, record: Record, to: &SessionId) -> Result<()> {

@@ -37,6 +37,7 @@ impl Client {
             .with_bucket_name(bucket)
             .with_retry(RetryConfig { backoff, max_retries: RETRIES, retry_timeout: timeout });
         // reqwest takes its cryptography from this global alone. One that the host has chosen stays.
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, which docs/stores.md says")]
         drop(rustls::crypto::ring::default_provider().install_default());
         let s3 = builder.build().map_err(|error| Error::invalid(error.to_string()))?;
         let runtime =
@@ -124,6 +125,10 @@ fn configure(
     let base = [(Key::Client(ClientConfigKey::Timeout), format!("{}ms", 2 * timeout.as_millis()))];
     let mut builder = AmazonS3Builder::new();
     for (key, value) in base.into_iter().chain(inherited).chain(given) {
+        // The crate panics on a header that it can't build, such as from a key with a stray newline.
+        if value.contains(char::is_control) && key != Key::Client(ClientConfigKey::ProxyCaCertificate) {
+            return Err(Error::invalid(format!("the S3 setting {} holds a control character", key.as_ref())));
+        }
         if group(&key) == Some("endpoint") {
             if !reqwest::Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
                 return Err(Error::invalid(
