@@ -2,11 +2,15 @@ package spill_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,11 +52,35 @@ func TestAFailedOpenNamesItsCause(t *testing.T) {
 		{CollectWhenFull: -1},
 		{CollectWhenFull: time.Millisecond},
 		{Timeout: -1},
+		{S3: map[string]string{"region": "\xff"}},
 		{Timeout: time.Microsecond},
 		{Timeout: 48 * time.Hour},
 	} {
 		is(t, errorOf(spill.Open(t.Context(), "memory:", options)), spill.ErrInvalidArgument)
 	}
+}
+
+func TestS3SettingsReachTheServer(t *testing.T) {
+	var authorization atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		authorization.Store(r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer server.Close()
+	store, err := spill.Open(t.Context(), "s3://bucket/prefix", spill.Options{S3: map[string]string{
+		"endpoint": server.URL, "allow_http": "true", "region": "here", "access_key_id": "id", "secret_access_key": "secret",
+	}})
+	if errors.Is(err, spill.ErrUnsupported) {
+		t.Skip(err)
+	}
+	if err == nil {
+		defer store.Close()
+		_, err = must(store.Session("a", spill.Policy{})).SaveString(t.Context(), "x", bash)
+	}
+	is(t, err, spill.ErrPermissionDenied)
+	signed, _ := authorization.Load().(string)
+	contains(t, signed, "Credential=id/")
+	contains(t, signed, "/here/s3/")
 }
 
 func TestLimitsRefuseASave(t *testing.T) {
