@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -53,6 +54,7 @@ struct Options {
     std::optional<std::chrono::milliseconds> collect_when_full{};
     std::optional<bool> relaxed{};
     std::optional<std::chrono::milliseconds> timeout{};
+    std::map<std::string, std::string> s3{};
 };
 
 // The tool call that produced a result.
@@ -201,13 +203,15 @@ inline Owned<spill_policy> to_c(const Policy &from) {
 
 inline Owned<spill_options> to_c(const Options &from) {
     Owned<spill_options> options(spill_options_new(), spill_options_free);
-    auto set = [&](auto setter, auto value) { check(setter, options.get(), value); };
+    auto set = [&](auto setter, auto... value) { check(setter, options.get(), value...); };
     set(spill_options_set_policy, to_c(from.policy).get());
     if (from.max_artifact_bytes) set(spill_options_set_max_artifact_bytes, *from.max_artifact_bytes);
     if (from.max_store_bytes) set(spill_options_set_max_store_bytes, *from.max_store_bytes);
     if (from.collect_when_full) set(spill_options_set_collect_when_full, to_c(*from.collect_when_full));
     if (from.relaxed) set(spill_options_set_relaxed, *from.relaxed);
     if (from.timeout) set(spill_options_set_timeout, to_c(*from.timeout));
+    for (const auto &[key, text] : from.s3)
+        set(spill_options_set_s3, key.data(), key.size(), text.data(), text.size());
     return options;
 }
 
@@ -335,6 +339,11 @@ public:
     explicit Store(std::string_view location, const Options &options = {})
         : handle_(detail::create(spill_store_free, spill_store_open, location.data(), location.size(),
                                  detail::to_c(options).get())) {}
+
+    // Takes over a handle that spill.h made, such as one from spill_store_with_backend.
+    explicit Store(spill_store *handle) : handle_(handle, spill_store_free) {
+        if (!handle) throw Error(SPILL_NULL_POINTER, "store is NULL");
+    }
 
     // Declared so that a move copies: a store left empty would make sessions that silently truncate.
     Store(const Store &) = default;

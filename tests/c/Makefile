@@ -8,7 +8,7 @@ LINK = $(FLAGS) -pthread -o $@ $(filter %.o,$^)
 SPILL := $$(pkg-config --libs spill)
 HEADERS := $(wildcard *.h $(ROOT)/include/*) Makefile
 
-API := arguments bound faults fence lifetimes read threads writers
+API := arguments backend bound faults fence lifetimes read threads writers
 # Node turns the vectors into C tables.
 PROGRAMS := $(addprefix $(BUILD)/,api $(if $(shell command -v node),vectors) loading cpp)
 SOURCES := $(wildcard *.c *.h *.cpp $(ROOT)/include/*.hpp $(ROOT)/examples/c*/step.c* $(ROOT)/tests/cross/*.c)

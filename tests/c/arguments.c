@@ -59,6 +59,7 @@ static void expect_refused_everywhere(spill_status status, char *data, size_t le
     OWNED(session) session = session_of(store, "a", NULL);
     OWNED(policy) policy = spill_policy_new();
     OWNED(call) call = spill_call_new();
+    OWNED(options) options = spill_options_new();
     OWNED(bound_writer) writer;
     OK(spill_bound_writer_new, session, NULL, &writer);
     locator at = save(session, seq(9));
@@ -66,6 +67,8 @@ static void expect_refused_everywhere(spill_status status, char *data, size_t le
 
     FAILS(status, "location", spill_store_open, data, len, NULL, &out.store);
     FAILS(status, "id", spill_session_new, store, data, len, NULL, &out.session);
+    FAILS(status, "key", spill_options_set_s3, options, data, len, S("x"));
+    FAILS(status, "value", spill_options_set_s3, options, S("region"), data, len);
     FAILS(status, "hint", spill_policy_set_hint, policy, data, len);
     FAILS(status, "name", spill_policy_set_reader_name, policy, data, len);
     FAILS(status, "name", spill_policy_set_exclude_tools, policy, &name, 1);

@@ -130,6 +130,8 @@ TEST(each_option_reaches_the_store) {
     CHECK(throws(SPILL_INVALID_ARGUMENT, "a day", save([](auto &it) { it.timeout = 25h; })));
     CHECK(throws(SPILL_INVALID_ARGUMENT, "a second", save([](auto &it) { it.collect_when_full = 9ms; })));
     CHECK(throws(SPILL_INVALID_ARGUMENT, "negative", save([](auto &it) { it.collect_when_full = -1s; })));
+    CHECK(throws(SPILL_INVALID_ARGUMENT, "value is not UTF-8",
+                 save([](auto &it) { it.s3["region"] = "\xff"; })));
 }
 
 TEST(a_failure_throws_its_status_and_its_cause) {
@@ -137,6 +139,13 @@ TEST(a_failure_throws_its_status_and_its_cause) {
     CHECK(throws(SPILL_INVALID_ARGUMENT, "session id", [] { spill::Store("memory:").session({}); }));
     CHECK(throws(SPILL_INVALID_ARGUMENT, "cap", [] { spill::truncate("text", {0}); }));
     CHECK(throws(SPILL_NOT_FOUND, "no artifact", [] { lone_session().fetch("spill_"); }));
+}
+
+TEST(a_store_takes_over_a_handle_from_c) {
+    spill_store *handle = nullptr;
+    CHECK(throws(SPILL_NULL_POINTER, "store", [&] { spill::Store{handle}; }));
+    CHECK(spill_store_open("memory:", 7, nullptr, &handle, nullptr) == SPILL_OK);
+    CHECK(spill::Store(handle).session("a").save("hello").total_bytes == 5);
 }
 
 TEST(a_closed_store_throws_except_from_bound) {

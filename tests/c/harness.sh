@@ -9,7 +9,7 @@ chmod 755 "$scratch"
 
 # check FUNCTION [ARGUMENT...], or check PROGRAM TEST
 check() {
-    local folder="$scratch/$((passed + failed))" name="${*##*/}" status
+    local folder="$scratch/$((passed + failed))" name="${1##*/} ${*:2}" status
     mkdir -m 755 "$folder"
     # Not the condition of the `if`, where bash would ignore `set -e`.
     (
@@ -21,10 +21,10 @@ check() {
     status=$?
     if ((status == 0)); then
         passed=$((passed + 1))
-        echo "ok      $name"
+        echo "ok      ${name% }"
     else
         failed=$((failed + 1))
-        echo "FAILED  $name (status $status)"
+        echo "FAILED  ${name% } (status $status)"
         sed 's/^/        /' "$scratch/log"
     fi
 }

@@ -59,6 +59,8 @@ static void *save_and_read(void *unused) {
 
 TEST(threads_share_a_file_and_a_session) { run_threads("spill.db", save_and_read, false); }
 
+TEST(threads_share_a_directory) { run_threads("dir:store", save_and_read, false); }
+
 TEST(threads_share_a_store_in_memory) { run_threads("memory:", save_and_read, false); }
 
 static void *bound_until_closed(void *unused) {
