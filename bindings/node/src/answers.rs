@@ -2,11 +2,12 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use napi::bindgen_prelude::Buffer;
+use napi::bindgen_prelude::{BufferSlice, Env, ToNapiValue, Unknown};
 use napi_derive::napi;
 use spill::{Outcome, Reason};
 
 use crate::error::code;
+use crate::mailbox::IntoJs;
 
 fn epoch_millis(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as f64
@@ -76,23 +77,28 @@ impl From<spill::Artifact> for Artifact {
 }
 
 #[napi(object, object_from_js = false)]
-pub struct Page {
-    pub content: Buffer,
+pub struct Page<'env> {
+    pub content: BufferSlice<'env>,
     pub offset: f64,
     pub end: f64,
     pub total_bytes: f64,
     pub is_last: bool,
 }
 
-impl From<spill::Page> for Page {
-    fn from(page: spill::Page) -> Self {
-        Self {
+/// The content is copied, because Node frees a buffer that it was lent only when the event loop next turns.
+pub struct CopiedPage(pub spill::Page);
+
+impl IntoJs for CopiedPage {
+    fn into_js(self, env: &Env) -> napi::Result<Unknown<'_>> {
+        let Self(page) = self;
+        let page = Page {
+            content: BufferSlice::copy_from(env, &page.content)?,
             offset: page.offset as f64,
             end: page.end() as f64,
             total_bytes: page.total_bytes as f64,
             is_last: page.is_last(),
-            content: page.content.into(),
-        }
+        };
+        page.into_unknown(env)
     }
 }
 

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use napi::bindgen_prelude::ToNapiValue;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::error::{Result, contain, guard};
-use crate::mailbox::{Answer, Mailbox, Ticket, answer};
+use crate::mailbox::{Answer, IntoJs, Mailbox, Ticket, answer};
 
 const MAX_THREADS: usize = 16;
 /// How long a thread without work stays.
@@ -39,17 +38,14 @@ impl Lane {
         Self(Arc::new(Shared { mailbox: mailbox.clone(), state: Mutex::default(), wake: Condvar::new() }))
     }
 
-    pub fn run<T: ToNapiValue + Send + 'static>(
-        &self,
-        work: impl FnOnce() -> spill::Result<T> + Send + 'static,
-    ) -> Ticket {
+    pub fn run<T: IntoJs>(&self, work: impl FnOnce() -> spill::Result<T> + Send + 'static) -> Ticket {
         let ticket = self.0.mailbox.ticket();
         self.push((ticket, Box::new(|| answer(work()))));
         ticket
     }
 
     /// The whole of an export that only has to run `work` on a handle.
-    pub fn call<H: Clone + Send + 'static, T: ToNapiValue + Send + 'static>(
+    pub fn call<H: Clone + Send + 'static, T: IntoJs>(
         &self,
         handle: &H,
         work: impl FnOnce(&H) -> spill::Result<T> + Send + 'static,

@@ -20,9 +20,19 @@ pub type Answer = spill::Result<Box<dyn FnOnce(&Env) -> napi::Result<Unknown<'_>
 /// It is weak: JavaScript keeps the event loop alive, and only while it awaits a ticket.
 type Bell = ThreadsafeFunction<Ticket, (), Ticket, Status, false, true>;
 
-pub fn answer<T: ToNapiValue + Send + 'static>(result: spill::Result<T>) -> Answer {
+pub trait IntoJs: Send + 'static {
+    fn into_js(self, env: &Env) -> napi::Result<Unknown<'_>>;
+}
+
+impl<T: ToNapiValue + Send + 'static> IntoJs for T {
+    fn into_js(self, env: &Env) -> napi::Result<Unknown<'_>> {
+        self.into_unknown(env)
+    }
+}
+
+pub fn answer(result: spill::Result<impl IntoJs>) -> Answer {
     let value = result?;
-    Ok(Box::new(move |env| value.into_unknown(env)))
+    Ok(Box::new(move |env| value.into_js(env)))
 }
 
 #[napi]

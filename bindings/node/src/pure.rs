@@ -1,9 +1,11 @@
 //! The calls that touch no store.
 
+use napi::bindgen_prelude::{Env, Unknown};
 use napi_derive::napi;
 
-use crate::answers::Page;
-use crate::error::{Result, guard};
+use crate::answers::CopiedPage;
+use crate::error::{Result, guard, refused};
+use crate::mailbox::IntoJs;
 use crate::settings::{self, Content, Policy, bytes};
 
 #[napi]
@@ -22,6 +24,8 @@ pub fn truncate(content: Content, policy: Option<Policy>) -> Result<String> {
 }
 
 #[napi]
-pub fn page(content: Content, offset: f64, limit: f64) -> Result<Page> {
-    guard(|| Ok(spill::page(bytes(&content), offset as u64, limit as usize).into()))
+pub fn page<'env>(env: &'env Env, content: Content, offset: f64, limit: f64) -> Result<Unknown<'env>> {
+    guard(|| {
+        CopiedPage(spill::page(bytes(&content), offset as u64, limit as usize)).into_js(env).map_err(refused)
+    })
 }

@@ -4,7 +4,7 @@ use napi::Either;
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
 
-use crate::answers::{Artifact, Bounded, Page, Reply, Tool};
+use crate::answers::{Artifact, Bounded, CopiedPage, Reply, Tool};
 use crate::error::{Result, guard};
 use crate::mailbox::Ticket;
 use crate::settings::{self, Call, Content, bytes, owned};
@@ -62,7 +62,7 @@ impl Session {
     #[napi]
     pub fn read(&self, locator: String, offset: f64, limit: f64) -> Result<Ticket> {
         self.lanes.reads.call(&self.core, move |session| {
-            session.read(&locator, offset as u64, limit as usize).map(Page::from)
+            session.read(&locator, offset as u64, limit as usize).map(CopiedPage)
         })
     }
 

@@ -147,32 +147,45 @@ test(
   },
 );
 
-test('100,000 calls leave memory flat', (t) => {
-  const source = `import { open } from 'libspill';
-    const store = await open(${JSON.stringify(newPath())}, { relaxed: true, policy: { maxBytes: 2048 } });
-    const text = 'a line of output\\n'.repeat(500);
+/** Checks the growth over 100,000 calls, after 20,000. `round` is a function's source, and makes ten. */
+function staysFlat(t, round) {
+  const source = `import { open, page, preview } from 'libspill';
+    const store = await open(${JSON.stringify(newPath())}, { relaxed: true, policy: { maxBytes: 1024 } });
+    const text = 'a line of output\\n'.repeat(200);
+    const { locator } = await store.session('run').save(text);
     async function residentAfter(calls) {
-      for (let n = 0; n < calls; n += 8) {
-        const session = store.session('run');
-        const { locator } = await session.bound(text);
-        await Promise.all([
-          session.bound(text.slice(0, 2000)),
-          session.read(locator),
-          session.fetch(locator),
-          session.callTool({ locator }),
-          session.describe('missing').catch(() => {}),
-          session.boundWriter().end(text.slice(0, 2000)).finish(),
-        ]);
-        if (n % 2000 === 0) gc();
+      for (let n = 0; n < calls; n += 10) {
+        await (${round})();
+        if (n % 5000 === 0) gc();
       }
       return process.memoryUsage.rss();
     }
     const warm = await residentAfter(20_000);
     console.log((await residentAfter(100_000)) - warm);`;
-  const growth = Number(succeeds(source, ['--expose-gc'])) / 2 ** 20;
+  // A young generation of fixed size, whose growth would otherwise pass for a leak.
+  const growth = Number(succeeds(source, ['--expose-gc', '--max-semi-space-size=1'])) / 2 ** 20;
   t.diagnostic(`resident memory grew by ${growth.toFixed(1)} MiB`);
-  assert.ok(growth < 12, `it grew by ${growth} MiB`);
-});
+  assert.ok(growth < 8, `it grew by ${growth} MiB`);
+}
+
+test('100,000 calls leave memory flat', (t) =>
+  staysFlat(
+    t,
+    `(session = store.session('run')) => Promise.all([
+      session.bound(text),
+      session.bound(text.slice(0, 1000)),
+      session.boundWriter().end(text.slice(0, 1000)).finish(),
+      session.read(locator),
+      session.fetch(locator),
+      session.owns(locator),
+      session.list(),
+      session.callTool({ locator }),
+      session.describe('missing').catch(() => {}),
+    ])`,
+  ));
+
+test('100,000 pure calls leave memory flat, though the event loop never turns', (t) =>
+  staysFlat(t, '() => [0, 1, 2, 3, 4].map((offset) => [page(text, offset), preview(text, locator)])'));
 
 test('a system with no addon is told how to build one', () => {
   const copy = newDir();
