@@ -129,16 +129,6 @@ export interface Reply {
   isError: boolean;
 }
 
-/** A session that a store knows. */
-export interface SessionInfo {
-  /** An id that another language made of invalid UTF-8 is shown with U+FFFD. */
-  id: string;
-  artifacts: number;
-  totalBytes: number;
-  /** Its last save or grant, or to within a minute its last read. */
-  active: Date;
-}
-
 /** A store's totals. */
 export interface Stats {
   sessions: number;
@@ -211,8 +201,6 @@ export interface Session {
 export interface Store {
   /** The session with this id: well-formed Unicode, of 1 to 1,024 UTF-8 bytes. The store is not touched. */
   session(id: string, policy?: Policy): Session;
-  /** Every session, the most recently active first. */
-  sessions(): Promise<SessionInfo[]>;
   stats(): Promise<Stats>;
   /** Removes sessions and unfinished writes that have been idle for `olderThan` milliseconds. */
   collect(olderThan: number, options?: { dryRun?: boolean }): Promise<Collected>;

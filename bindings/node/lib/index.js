@@ -32,11 +32,6 @@ class Store {
     return new Session(this.#native.session(id, policy), this.#calls);
   }
 
-  async sessions() {
-    const sessions = await this.#calls.answer(this.#native.sessions());
-    return sessions.map((session) => ({ ...session, active: new Date(session.active) }));
-  }
-
   async stats() {
     return await this.#calls.answer(this.#native.stats());
   }

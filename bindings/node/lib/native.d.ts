@@ -42,7 +42,6 @@ export interface Session {
 
 export interface Store {
   session(id: string, policy?: spill.Policy): Session;
-  sessions(): Ticket<(Omit<spill.SessionInfo, 'active'> & { active: number })[]>;
   stats(): Ticket<spill.Stats>;
   collect(olderThan: number, dryRun: boolean): Ticket<spill.Collected>;
   close(): Ticket<void>;

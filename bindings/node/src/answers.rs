@@ -116,25 +116,6 @@ pub struct Reply {
 }
 
 #[napi(object, object_from_js = false)]
-pub struct SessionInfo {
-    pub id: String,
-    pub artifacts: f64,
-    pub total_bytes: f64,
-    pub active: f64,
-}
-
-impl From<spill::SessionInfo> for SessionInfo {
-    fn from(session: spill::SessionInfo) -> Self {
-        Self {
-            id: String::from_utf8_lossy(&session.id).into_owned(),
-            artifacts: session.artifacts as f64,
-            total_bytes: session.total_bytes as f64,
-            active: epoch_millis(session.active),
-        }
-    }
-}
-
-#[napi(object, object_from_js = false)]
 pub struct Stats {
     pub sessions: f64,
     pub artifacts: f64,

@@ -2,7 +2,7 @@
 
 use napi_derive::napi;
 
-use crate::answers::{Collected, SessionInfo, Stats};
+use crate::answers::{Collected, Stats};
 use crate::error::{Result, guard};
 use crate::lane::Lane;
 use crate::mailbox::{Mailbox, Ticket};
@@ -55,13 +55,6 @@ impl Store {
     pub fn session(&self, id: String, policy: Option<Policy>) -> Result<Session> {
         guard(|| {
             Ok(Session::new(self.core.session_with(id, &settings::policy(policy)?)?, self.lanes.clone()))
-        })
-    }
-
-    #[napi]
-    pub fn sessions(&self) -> Result<Ticket> {
-        self.lanes.reads.call(&self.core, |store| {
-            Ok(store.sessions()?.into_iter().map(SessionInfo::from).collect::<Vec<_>>())
         })
     }
 

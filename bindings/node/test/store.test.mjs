@@ -14,9 +14,6 @@ test('a store counts what it holds, and collects what is idle', async () => {
   const store = await open(newPath(), { relaxed: true });
   await store.session('run').save(text);
   const held = { artifacts: 1, totalBytes: text.length };
-  const [{ active, ...session }] = await store.sessions();
-  assert.deepEqual(session, { id: 'run', ...held });
-  assert.ok(active instanceof Date);
   const { storeBytes, ...stats } = await store.stats();
   assert.deepEqual(stats, { sessions: 1, ...held });
   assert.ok(storeBytes > 0);
@@ -46,10 +43,8 @@ test('a full store can collect an idle session to make room', async () => {
   await store.session('old').save(randomBytes(900_000));
   await sleep(2100);
   await store.session('new').save(randomBytes(900_000));
-  assert.deepEqual(
-    (await store.sessions()).map(({ id }) => id),
-    ['new'],
-  );
+  assert.deepEqual(await store.session('old').list(), []);
+  assert.equal((await store.session('new').list()).length, 1);
 });
 
 test("a directory keeps a plain file, which the store's hint names", async () => {
@@ -95,7 +90,6 @@ test('after close every call is an error, but bound and the tool still answer', 
     session.saveWriter().finish(),
     begun.finish(),
     store.stats(),
-    store.sessions(),
     store.collect(0),
   ];
   await Promise.all(calls.map((call) => assert.rejects(call, { code: 'SPILL_CLOSED' })));
