@@ -176,3 +176,4 @@ impl ObjectWriter for Host {
 }
 
 const _: fn(&Host, &str) -> Option<String> = Backend::hint;
+const _: fn(&Host) -> bool = ObjectWriter::keeps_draft_key;

@@ -66,6 +66,16 @@ fn a_path_is_never_a_uri() {
 }
 
 #[test]
+fn an_unknown_scheme_is_not_taken_for_a_folder() {
+    let scratch = Scratch::new();
+    for location in ["gs://bucket/x", "S3://bucket", "file:///x.db"] {
+        let ran = run(scratch.spill(&["--store", location, "save"]), "kept");
+        assert!(ran.status == 2 && ran.err.contains(location) && ran.err.contains("dir:PATH"), "{}", ran.err);
+    }
+    assert_eq!(fs::read_dir(scratch.folder.path()).unwrap().count(), 0);
+}
+
+#[test]
 fn a_file_that_is_no_database_is_refused_untouched() {
     for content in ["\n".to_owned(), "notes".to_owned(), seq(5000)] {
         let scratch = Scratch::new();
@@ -175,6 +185,26 @@ fn damaged_content_is_never_served_and_spoils_no_other_artifact() {
     session.remove(&damaged).unwrap();
     assert_eq!(session.fetch(&save(&session, &content)).unwrap(), content);
     assert_eq!(run(scratch.spill(&["check"]), "").status, 0);
+}
+
+#[test]
+fn a_replay_repairs_a_damaged_artifact_for_all_its_holders() {
+    let damages =
+        ["UPDATE chunks SET checksum = 0", "DELETE FROM chunks", "UPDATE artifacts SET line_index = x''"];
+    for (size, damage) in [100, 2 << 20].into_iter().flat_map(|size| damages.map(|damage| (size, damage))) {
+        let (scratch, content) = (Scratch::new(), noise(1, size));
+        let store = scratch.open();
+        let [owner, guest] = ["a", "b"].map(|id| store.session(id).unwrap());
+        let first = owner.save(&content, &Call::new("first")).unwrap();
+        owner.grant(&first.locator, "b").unwrap();
+        scratch.sql().execute_batch(damage).unwrap();
+
+        assert_eq!(owner.save(&content, &Call::new("second")).unwrap(), first);
+        assert_eq!(guest.fetch(&first.locator).unwrap(), content);
+        assert_eq!(guest.list().unwrap(), [first]);
+        let checked = store.check(|_, _| {}).unwrap();
+        assert_eq!((checked.artifacts, checked.unfinished, checked.damage), (1, 0, vec![]), "{damage}");
+    }
 }
 
 #[test]

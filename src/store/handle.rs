@@ -112,6 +112,11 @@ fn open_at(location: &[u8], options: &Options) -> Result<Arc<dyn Storage>> {
         Arc::new(Objects::in_directory(path(directory), options)?)
     } else if let Some(place) = location.strip_prefix(b"s3://") {
         Arc::new(Objects::in_s3(place, options)?)
+    } else if memchr::memmem::find(location, b"://").is_some_and(|at| !location[..at].contains(&b'/')) {
+        // As a path it would work, and keep on one machine what the host meant for a server.
+        return Err(Error::invalid(
+            "a store is a file's path, \"memory:\", \"dir:PATH\" or \"s3://BUCKET/PREFIX\"",
+        ));
     } else {
         Arc::new(Sqlite::open(path(location), options)?)
     })

@@ -7,12 +7,13 @@ use rusqlite::{Connection, params};
 
 use super::database::{Durability, store_bytes};
 use super::fault::Sql;
+use super::source::ChunkSource;
 use super::{Sqlite, chunk, holdings, now, removal, source, time_of};
 use crate::call::Description;
 use crate::error::{Error, ErrorKind, Result};
 use crate::locator::SessionId;
 use crate::parallel;
-use crate::store::{Artifact, CHUNK_BYTES, Digest, Upload};
+use crate::store::{Artifact, CHUNK_BYTES, Digest, Source, Upload};
 
 /// Compressed bytes in one transaction: a few milliseconds of the write lock.
 const BATCH_BYTES: usize = 512 * 1024;
@@ -110,15 +111,44 @@ impl ChunkUpload {
     }
 
     /// Returns the artifact, and whether it is made of our chunks.
-    fn publish(&self, tx: &Connection, digest: &Digest, line_index: &[u8]) -> Sql<(Artifact, bool)> {
-        let Digest { locator, hash, size, .. } = digest;
-        let row = self.renew_row(tx)?;
+    fn publish(&self, tx: &Connection, digest: &Digest) -> Sql<(Artifact, bool)> {
+        let (locator, row) = (&digest.locator, self.renew_row(tx)?);
         if let Some(existing) = holdings::artifact_of(tx, locator)? {
             holdings::hold(tx, &self.session, locator, existing)?;
             return Ok((holdings::describe(tx, &self.session, locator)?, false));
         }
+        let created = now();
+        self.complete(tx, row, digest, created)?;
+        Ok((
+            Artifact::new(locator.to_string(), digest.size, self.description.clone(), time_of(created)),
+            true,
+        ))
+    }
+
+    /// Whether what is stored under the locator fails to read back.
+    fn is_damaged(&self, digest: &Digest) -> bool {
+        let verified = ChunkSource::open(&self.store, &self.session, &digest.locator)
+            .and_then(|source| source.line_index().and_then(|_| <dyn Source>::verify(&source, |_| {})));
+        verified.is_err_and(|error| error.kind() == ErrorKind::Corrupt)
+    }
+
+    /// Puts our chunks in place of a damaged artifact's, for all its holders. Returns the row that is left over.
+    fn repair(&self, tx: &Connection, digest: &Digest) -> Sql<Option<i64>> {
+        let (damaged, row) = (holdings::artifact_of(tx, &digest.locator)?, self.renew_row(tx)?);
+        let id = self.complete(tx, row, digest, now())?;
+        let describe = "UPDATE artifacts AS new SET (time, tool, call_id, label, name) =
+            (old.time, old.tool, old.call_id, old.label, old.name) FROM artifacts old WHERE new.id = ?1 AND old.id = ?2";
+        tx.execute(describe, (id, damaged))?;
+        tx.execute("UPDATE artifacts SET locator = NULL, time = NULL WHERE id = ?1", [damaged])?;
+        tx.execute("UPDATE holdings SET artifact = ?1 WHERE locator = ?2", (id, digest.locator.as_str()))?;
+        Ok(damaged)
+    }
+
+    /// Makes the unfinished row, or a new one, an artifact that the session holds. Returns its id.
+    fn complete(&self, tx: &Connection, row: Option<i64>, digest: &Digest, created: i64) -> Sql<i64> {
+        let Digest { locator, hash, size, lines } = digest;
         let Description { tool, call_id, label, name } = &self.description;
-        let (created, checksum) = (now(), source::row_checksum(locator.as_str(), *size, hash));
+        let checksum = source::row_checksum(locator.as_str(), *size, hash);
         let values = params![
             row,
             locator.as_str(),
@@ -130,14 +160,14 @@ impl ChunkUpload {
             call_id,
             label,
             name,
-            line_index
+            lines.encode()
         ];
         tx.prepare_cached("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(values)?;
         let id = tx.last_insert_rowid();
         holdings::hold(tx, &self.session, locator, id)?;
         self.store_frames(tx, id)?;
-        Ok((Artifact::new(locator.to_string(), *size, self.description.clone(), time_of(created)), true))
+        Ok(id)
     }
 }
 
@@ -172,10 +202,13 @@ impl Upload for ChunkUpload {
 
     fn commit(mut self: Box<Self>, digest: &Digest) -> Result<Artifact> {
         self.frames.extend(self.store.codec.compress(&self.partial)?);
-        let line_index = digest.lines.encode();
-        let (artifact, ours) =
-            self.transact(Durability::Now, |upload, tx| upload.publish(tx, digest, &line_index))?;
-        self.row.take_if(|_| ours);
+        let (artifact, ours) = self.transact(Durability::Now, |upload, tx| upload.publish(tx, digest))?;
+        if ours {
+            self.row = None;
+        } else if self.is_damaged(digest) {
+            let damaged = self.transact(Durability::Now, |upload, tx| upload.repair(tx, digest))?;
+            self.row = damaged.map(|id| (id, Instant::now()));
+        }
         Ok(artifact)
     }
 }
