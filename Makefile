@@ -1,7 +1,7 @@
 include common.mk
 include packaging.mk
 
-.PHONY: all header test test-rust test-s3 lint lint-rust lint-api api stress fuzz bench
+.PHONY: all header test test-rust test-s3 lint lint-rust lint-api lint-shell api stress fuzz bench
 
 all:
 	$(CARGO) build --locked --release
@@ -21,7 +21,7 @@ test-rust:
 test-s3:
 	$(MAKE) -C tests/s3 test
 
-lint: lint-rust lint-api
+lint: lint-rust lint-api lint-shell
 	$(MAKE) -C tests/c lint
 	$(MAKE) -C bindings/go lint
 	$(MAKE) -C bindings/node lint
@@ -35,6 +35,9 @@ lint-rust:
 
 lint-api: library
 	@$(call need,go); $(call need,npm); MAKE='$(MAKE)' api/surfaces.sh check
+
+lint-shell:
+	@$(call need,shellcheck); shellcheck -x .ci/run api/*.sh tests/*/*.sh
 
 api: library
 	@MAKE='$(MAKE)' api/surfaces.sh record

@@ -77,7 +77,7 @@ impl Cleaner {
 /// How many bytes precede the first control character other than a tab.
 #[inline]
 fn printable_len(stride: &[u8; STRIDE]) -> usize {
-    let bytes = u8x32::new(*stride);
+    let bytes = u8x32::from(*stride);
     let is = |byte: u8| bytes.simd_eq(u8x32::splat(byte));
     let is_low = bytes.min(u8x32::splat(0x1f)).simd_eq(bytes);
     ((is_low ^ is(b'\t')) | is(0x7f)).to_bitmask().trailing_zeros() as usize

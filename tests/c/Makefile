@@ -26,7 +26,6 @@ run: $(PROGRAMS)
 
 lint:
 	@$(call need,clang-format); clang-format --style=file:.clang-format --dry-run --Werror $(SOURCES)
-	@$(call need,shellcheck); cd $(ROOT) && shellcheck -x $(wildcard $(ROOT)/tests/c/*.sh $(ROOT)/tests/cross/*.sh $(ROOT)/tests/installed/*.sh)
 
 format:
 	clang-format --style=file:.clang-format -i $(SOURCES)

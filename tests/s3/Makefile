@@ -2,7 +2,7 @@ include ../../common.mk
 
 RUN := $(CARGO) test --locked --features s3 --test s3
 
-.PHONY: all test lint
+.PHONY: all test
 
 all: test
 
@@ -10,6 +10,3 @@ all: test
 test:
 	@$(call need,weed); $(call need,curl); cd $(ROOT) && $(CARGO) test --locked --features s3 --lib s3:: && \
 		$(RUN) --no-run && tests/s3/with-server.sh $(RUN) -- --ignored --test-threads=1 --nocapture
-
-lint:
-	cd $(ROOT) && $(CARGO) clippy --locked --features s3 --lib --test s3 -- -D warnings

@@ -3,6 +3,7 @@
 set -eu
 
 # Nothing here may lead a test to a cloud, a metadata address or a proxy.
+# shellcheck disable=SC2046 # A list of names.
 unset $(env | sed -n 's/^\(AWS_[A-Z0-9_]*\)=.*/\1/p') http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
 
 # Eight ports, below the range that the kernel hands out.

@@ -91,7 +91,9 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         // A plain drop waits for the threads, and panics inside another runtime.
-        self.runtime.take().map(Runtime::shutdown_background);
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
     }
 }
 
