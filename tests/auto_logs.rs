@@ -55,7 +55,33 @@ const FAILURES: &[(&str, &[&str])] = &[
     ),
     ("gcc", &["shop.c:5:26: error:", "return price * 2;", "make: *** [Makefile:2: shop.o] Error 1"]),
     ("maven", &["expected:<42> but was:<41>", "at Cart3Test.totals(Cart3Test.java:1)", "BUILD FAILURE"]),
+    ("jest", &["● totals", "-   \"pears\": 2,", "a.test.js:1:38"]),
+    ("vitest", &["FAIL  b.spec.mjs > totals", "+   \"pears\": 1,", "b.spec.mjs:1:102"]),
+    ("mocha", &["1) cart\n       totals:", "+   pears: 1\n-   pears: 2"]),
+    ("eslint", &["/work/shop/c.js", "'price' is not defined"]),
+    ("rspec", &["1) cart totals", "got: 41"]),
+    ("phpunit", &["1) CartTest::testTotal\nFailed asserting that 41 is identical to 42."]),
+    ("exunit", &["1) test totals (CartTest)", "left:  41"]),
 ];
+
+/// Fixtures in which nothing but the exit code says that they failed.
+const QUIET_FAILURES: &[&str] = &["flake8", "black-diff", "prettier", "shellcheck"];
+
+/// What each runner prints before a command, after one that passed, and from a failed one to the next.
+const RUNNERS: &[[&str; 3]] = &[
+    ["##[group]Run ", "", "##[error]Process completed with exit code 1.\nPost job cleanup."],
+    ["##[section]Starting: ", "##[section]Finishing: it", "##[error]Bash exited with code '1'."],
+    ["\x1b[0K$ ", "The command \"it\" exited with 0.", "The command \"it\" exited with 1."],
+    ["\x1b[32;1m$ ", "", "Running after_script"],
+];
+
+/// A passing test suite that provokes errors, no two of them alike.
+fn provoked_errors() -> String {
+    let names = ["apples", "pears", "plums", "figs", "limes", "dates", "kiwis"];
+    lines(300, |n| {
+        format!("error: {} are not {}\n  while counting {n} of them", names[n % 7], names[n / 7 % 7])
+    })
+}
 
 #[test]
 fn a_buried_failure_is_shown_with_its_context_and_both_ends() {
@@ -80,6 +106,32 @@ fn a_ci_runners_timestamps_are_dropped_and_hide_no_failure() {
         assert_shows(&preview, &["\n##[error]Process completed with exit code 2."]);
         assert!(!preview.contains("2030-01-02"));
     }
+}
+
+#[test]
+fn the_step_that_failed_is_shown_though_others_print_more_errors() {
+    let noise = provoked_errors();
+    for [start, passed, failed] in RUNNERS {
+        for output in QUIET_FAILURES.iter().map(|name| fixture(name)) {
+            let preview = auto(buried(&format!(
+                "{start}make test\n{noise}{passed}\n{start}make lint\n{output}{failed}\n\
+                 {start}make report\n{noise}{passed}"
+            )));
+            assert_shows(&preview, &["make lint\n", &output]);
+        }
+    }
+}
+
+#[test]
+fn the_command_of_a_long_step_that_failed_is_named() {
+    let step = buried(&buried("")) + "##[error]Process completed with exit code 1.";
+    assert_shows(&auto(buried(&format!("##[group]Run make lint\n{step}"))), &["Run make lint\n"]);
+}
+
+#[test]
+fn steps_change_nothing_when_none_is_known_to_have_failed() {
+    let log = |start| buried(&format!("{}{}", fixture("pytest"), buried(&format!("{start} make report"))));
+    assert_eq!(auto(log("##[group]Run")), auto(log("............")));
 }
 
 #[test]

@@ -1,4 +1,7 @@
 //! The lines most likely to explain a failure, ranked as they go by.
+//!
+//! A CI log is a series of steps. Those that pass print errors too, so a line is ranked within its step,
+//! and keeps its weight only if that step turns out to have failed.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -19,6 +22,8 @@ const BURST_LINES: u64 = 20;
 const LONGEST_BURST: u8 = 12;
 /// What the best verdicts and exit codes weigh as lone lines, without context.
 const HEADLINE_WEIGHT: f32 = 4.0;
+/// What is left of a finding's weight when the step that failed is another.
+const BYSTANDER: f32 = 0.2;
 
 struct Finding {
     line: u64,
@@ -27,11 +32,21 @@ struct Finding {
     pull: Pull,
 }
 
+impl Finding {
+    fn enter(self, ranking: &mut Vec<Self>) {
+        let quota = self.kind.quota();
+        ranking.insert(ranking.partition_point(|it| it.weight >= self.weight), self);
+        ranking.truncate(quota);
+    }
+}
+
 /// What has been seen of one kind of line.
 #[derive(Default)]
 struct Tally {
-    /// Heaviest first.
+    /// The best of the step that is running, heaviest first.
     best: Vec<Finding>,
+    /// The best of the steps that have ended, heaviest first.
+    settled: Vec<Finding>,
     last_line: u64,
     burst: u8,
 }
@@ -43,6 +58,11 @@ pub(super) struct Findings {
     forms: HashMap<u64, u64>,
     /// The number of the line after the one last noted, and the hash of the noted one.
     previous: (u64, u64),
+    /// The line that began the step that is running, if a runner marked one.
+    step_start: Option<u64>,
+    step_failed: bool,
+    /// Whether any step has been found to be the one that failed.
+    pub has_culprit: bool,
     /// The strongest evidence of a failure so far.
     pub strongest: Kind,
 }
@@ -77,10 +97,49 @@ impl Findings {
         }
         let message = signals::message(text);
         let kind = signals::classify(message);
-        let Some(pull) = kind.pull() else { return };
         self.strongest = self.strongest.max(kind);
+        match kind {
+            Kind::Step => {
+                self.end_step();
+                self.step_start = Some(line);
+            }
+            Kind::Cleanup if self.has_culprit => self.end_step(),
+            // Some runners give the exit code only after they have tidied up.
+            Kind::Halt | Kind::Cleanup => {
+                self.rank(line, kind, message);
+                self.blame_step();
+                self.end_step();
+            }
+            Kind::Flagged => {
+                self.rank(line, kind, message);
+                self.blame_step();
+            }
+            _ => self.rank(line, kind, message),
+        }
+    }
 
-        let Tally { best, last_line, burst } = &mut self.tallies[kind as usize];
+    fn blame_step(&mut self) {
+        (self.step_failed, self.has_culprit) = (true, true);
+        if let Some(line) = self.step_start.take() {
+            self.rank(line, Kind::Step, b"");
+        }
+    }
+
+    /// The end of the input ends a step too.
+    pub fn end_step(&mut self) {
+        let share = if std::mem::take(&mut self.step_failed) { 1.0 } else { BYSTANDER };
+        for Tally { best, settled, .. } in &mut self.tallies {
+            for finding in best.drain(..) {
+                Finding { weight: finding.weight * share, ..finding }.enter(settled);
+            }
+        }
+        self.step_start = None;
+        self.forms.clear();
+    }
+
+    fn rank(&mut self, line: u64, kind: Kind, message: &[u8]) {
+        let Some(pull) = kind.pull() else { return };
+        let Tally { best, last_line, burst, .. } = &mut self.tallies[kind as usize];
         let continues = !best.is_empty() && line - *last_line <= BURST_LINES;
         (*last_line, *burst) = (line, if continues { LONGEST_BURST.min(*burst + 1) } else { 0 });
         // The first error of a burst tends to cause the rest, and a run tends to stop soon after what broke it.
@@ -93,24 +152,24 @@ impl Findings {
         }
         let count = self.forms.entry(form(message)).or_default();
         *count += 1;
-        let weight = weight / *count as f32;
-        best.insert(best.partition_point(|it| it.weight >= weight), Finding { line, kind, weight, pull });
-        best.truncate(kind.quota());
+        Finding { line, kind, weight: weight / *count as f32, pull }.enter(best);
     }
 
-    /// The findings' line numbers, heaviest first.
+    /// The lines that may yet be shown, heaviest first.
     pub fn lines(&self) -> impl Iterator<Item = u64> {
-        let mut all: Vec<_> = self.tallies.iter().flat_map(|tally| &tally.best).collect();
+        let mut all: Vec<_> = self.tallies.iter().flat_map(|it| it.best.iter().chain(&it.settled)).collect();
         all.sort_by(|one, other| other.weight.total_cmp(&one.weight));
-        all.into_iter().map(|finding| finding.line)
+        all.into_iter().map(|finding| finding.line).chain(self.step_start)
     }
 
-    /// Each finding's line and pull. The best of a kind reaches furthest: one failure told in full,
+    /// Each settled finding's line and pull. The best of a kind reaches furthest: one failure told in full,
     /// and the others by name, says more than a little of each.
     pub fn pulls(&self, line_count: u64) -> impl Iterator<Item = (u64, Pull)> {
-        let ranked = self.tallies.iter().flat_map(|tally| tally.best.iter().zip(1u8..));
+        let ranked = self.tallies.iter().flat_map(|tally| tally.settled.iter().zip(1u8..));
+        // Where no step is to blame, none is a bystander.
+        let scale = lateness(line_count) * if self.has_culprit { 1.0 } else { BYSTANDER };
         ranked.flat_map(move |(&Finding { line, kind, weight, pull }, rank)| {
-            let (weight, share) = (weight / lateness(line_count), f32::from(rank).sqrt());
+            let (weight, share) = (weight / scale, f32::from(rank).sqrt());
             let context = Pull { weight, before: pull.before / share, after: pull.after / share };
             // Without this, one long stack trace could push out the verdict.
             let headline = (rank <= 3 && kind >= Kind::Verdict).then_some(Pull {

@@ -26,6 +26,8 @@ const LEAST_ROOM: usize = 400;
 /// Heavier than any finding, so both ends always show, but short: a line or two says what ran.
 const START: Pull = Pull { weight: 8.0, before: 1.0, after: 4.0 };
 const END: Pull = Pull { weight: 8.0, before: 50.0, after: 1.0 };
+/// What follows a failed step is seldom more than tidying up.
+const END_OF_CLEANUP: Pull = Pull { before: 10.0, ..END };
 
 pub(super) struct Log {
     cutter: Cutter,
@@ -77,12 +79,14 @@ impl Log {
         while let Some(page) = self.cutter.flush() {
             self.add(page);
         }
+        self.findings.end_step();
         let line_count = self.pages.line_count();
         let failed = outcome::is_failure(self.findings.strongest, &self.pages);
         let mut text = heading(line_count, failed, self.cutter.overwritten > ends.total() / 2);
         let mut sheet = Sheet::new(&self.pages, room - text.len())?;
         if failed {
-            let pulls = self.findings.pulls(line_count).chain([(1, START), (line_count, END)]);
+            let end = if self.findings.has_culprit { END_OF_CLEANUP } else { END };
+            let pulls = self.findings.pulls(line_count).chain([(1, START), (line_count, end)]);
             select::around(&mut sheet, pulls);
         } else {
             select::ends(&mut sheet);

@@ -9,8 +9,8 @@ const CLOSING_LINES: usize = 12;
 
 /// The weaker the best evidence, the more ways there are to explain it away.
 pub(super) fn is_failure(strongest: Kind, pages: &Pages) -> bool {
-    if strongest < Kind::Logged || strongest == Kind::Exit {
-        return strongest == Kind::Exit;
+    if strongest < Kind::Logged || strongest >= Kind::Exit {
+        return strongest >= Kind::Exit;
     }
     let mut rows = Rows::new(pages);
     let is_document = is_document(&mut rows);

@@ -9,7 +9,7 @@ use std::collections::{BinaryHeap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::sheet::Sheet;
-use super::signals::{self, Pull};
+use super::signals::{self, Kind, Pull};
 
 /// The cost of the first line of a pull with a weight of one.
 const UNIT: f32 = 1e7;
@@ -17,6 +17,8 @@ const UNIT: f32 = 1e7;
 const CUT_WIDTH: usize = 400;
 /// A passage of this many bytes that the preview already has is passed over.
 const KNOWN_BYTES: usize = 64;
+/// How many times faster an excerpt's cost grows once it has crossed into another step of a CI job.
+const OTHER_STEP: u64 = 16;
 /// Lines start alike if this many bytes are the same, digits aside.
 const OPENING_BYTES: usize = 12;
 
@@ -122,11 +124,15 @@ pub(super) fn around(sheet: &mut Sheet, pulls: impl Iterator<Item = (u64, Pull)>
             continue;
         }
         passed[index][usize::from(down)] = step.slope;
-        let (tenths, opening) = pace(&row.line.text, step.opening.unwrap_or(0), down);
+        let message = signals::message(&row.line.text);
+        let kind = signals::classify(message);
+        let (tenths, opening) = pace(message, kind, step.opening.unwrap_or(0), down);
+        let leaves_step = step.opening.is_some() && matches!(kind, Kind::Step | Kind::Cleanup | Kind::Halt);
+        let slope = step.slope.saturating_mul(if leaves_step { OTHER_STEP } else { 1 });
         let to = toward(if down { row.numbers.end } else { row.numbers.start - 1 });
         // Even a blank line moves the excerpt on.
         let bytes = row.needs.min(width) * tenths / 10 + 4;
-        queue.push(Step { opening: Some(opening), ..step }.after(bytes, to));
+        queue.push(Step { opening: Some(opening), slope, ..step }.after(bytes, to));
     }
     sheet.close_small_gaps();
 }
@@ -155,18 +161,17 @@ fn known_passage(
 }
 
 /// How many tenths of a line's bytes count toward an excerpt's length, and how the line begins.
-fn pace(text: &[u8], previous: u64, down: bool) -> (usize, u64) {
-    let message = signals::message(text);
+fn pace(message: &[u8], kind: Kind, previous: u64, down: bool) -> (usize, u64) {
     let Some(first) = message.first() else { return (0, previous) };
     let letters = message.iter().take(OPENING_BYTES).filter(|byte| !byte.is_ascii_digit());
     let opening = letters.fold(0, |hash: u64, &byte| hash.rotate_left(5) ^ u64::from(byte));
-    let tenths = if signals::is_routine(message) {
+    let tenths = if kind == Kind::Routine {
         // The excerpt has left the failure behind.
         160
     } else if first.is_ascii_whitespace() {
         // Stack frames, diffs and source excerpts hang below what they explain.
-        if down { 2 } else { 10 }
-    } else if opening == previous && signals::find_trigger(message).is_none() {
+        if down { 2 } else { 6 }
+    } else if opening == previous && kind < Kind::Logged && signals::find_trigger(message).is_none() {
         // Lines that start alike are a list, and one item tells as much as many.
         60
     } else {

@@ -13,14 +13,20 @@ use super::line::after_timestamp;
 /// No signal needs more of a line than this.
 pub(super) const CLASSIFIED_BYTES: usize = 400;
 
-/// What a line is evidence of, weakest first.
+/// What a line says, in order of how strongly it is evidence of a failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     /// Has an alarming word for a harmless reason.
     #[default]
     Benign,
+    /// A test has passed, or some other work goes on as it should.
+    Routine,
     /// A tool says that all went well.
     Success,
+    /// A CI runner moves on to another command.
+    Step,
+    /// A CI runner starts to tidy up, so whatever broke came before.
+    Cleanup,
     /// Speaks of an error, as source code and prose also do.
     Mention,
     /// Shouts of one, in no form that is known.
@@ -33,10 +39,14 @@ pub(super) enum Kind {
     Verdict,
     /// A command has failed, so its last words come just before.
     Exit,
+    /// A CI runner marks a line as an error of the step that it is running.
+    Flagged,
+    /// A CI runner says that the step has failed.
+    Halt,
 }
 use Kind::*;
 
-pub(super) const KINDS: usize = Exit as usize + 1;
+pub(super) const KINDS: usize = Halt as usize + 1;
 
 /// How strongly a line draws the preview to itself.
 #[derive(Clone, Copy)]
@@ -50,13 +60,17 @@ pub(super) struct Pull {
 impl Kind {
     pub fn pull(self) -> Option<Pull> {
         let (weight, before, after) = match self {
-            Benign | Success => return None,
+            Benign | Routine | Success => return None,
+            // Only the start of a step that failed is ranked: it names the command.
+            Step => (4.0, 1.0, 1.0),
             Mention => (0.2, 150.0, 400.0),
-            Alarm => (0.6, 150.0, 800.0),
+            Alarm => (0.8, 150.0, 800.0),
             Logged => (0.8, 100.0, 800.0),
             Failure => (4.0, 300.0, 1200.0),
-            Verdict => (1.0, 300.0, 600.0),
+            Flagged => (4.0, 700.0, 800.0),
+            Verdict => (1.5, 300.0, 600.0),
             Exit => (1.0, 1400.0, 50.0),
+            Halt | Cleanup => (2.0, 1000.0, 10.0),
         };
         Some(Pull { weight, before, after })
     }
@@ -65,7 +79,7 @@ impl Kind {
     pub fn quota(self) -> usize {
         match self {
             Failure => 32,
-            Logged => 16,
+            Logged | Flagged => 16,
             _ => 6,
         }
     }
@@ -78,52 +92,70 @@ const LEAD: &str = r"(?x) ^ ( (
   | \d\d [OE] \+?                           # the tag of a stream
   | \#\d+ \  [\d.]+                         # a step of an image build, and its clock
   | [\w.-]+ [-_] \d+ \ + \|                 # the name of a container
+  | [@a-z][\w/-]* (: [a-z][\w-]*)+ :        # a package and its task
 ) \  )+";
 
 /// The first row that matches a line's [`message`] decides. A row that starts with `^` is tried only
-/// there, any other anywhere. Only lines with one of the [`TRIGGERS`] get this far, but for the last
-/// few, which are checked for `Success`.
+/// there, any other anywhere. The scan looks only at lines with one of the [`TRIGGERS`]; the lines
+/// that are chosen, and the last few, are looked at whatever they hold.
 const SIGNALS: &[(Kind, &str)] = &[
+    // What CI runners say of their steps.
+    (Halt, r"^##\[error\].*(exit code|exited with code|was canceled)|^Error: Process completed with"),
+    (Halt, r"^(Command e|E)xited with code (exit status )?-?[1-9]"),
+    (Halt, r"^(No output has been received|Too long with no output)"),
+    (Flagged, r"^##\[error\]"),
+    (Step, r"^(##\[group\]Run|##\[section\]Starting:|\$) |^Post job cleanup"),
+    (Step, r#"^The command ".*" exited with 0"#),
+    (Cleanup, r"^(Running after.script|Uploading artifacts for failed|Cleaning up project dir)"),
+    (Cleanup, r#"^Stage ".*" skipped due to earlier failure|^\[Pipeline\] \{ \(Declarative: Post"#),
     // A diagnostic, with its place in a file.
     (Failure, r#"^\s*[^\s"']+(:\d+|\(\d+(,\d+)?\)) ?[:-] ((fatal )?error|Error|ERROR)( \w+)?(:$|: |\[)"#),
     (Failure, r"^(\[(error|ERROR)\]|e:) \S+\.\w+:\[?\d|^\s+\d+:\d+ +(error|✖) "),
     (Mention, r"^\S+\d: ([wW]arning|note)"),
     (Logged, r"^\S+\.\w+:\d+(:\d+: \S|:in )"),
-    // Search hits, passing tests, stack frames and echoed commands.
+    // Search hits, stack frames, quoted commands and passing tests.
     (Benign, r"^[^\s:]*[a-zA-Z/][^\s:]*[^\s:\d]:\d+:(\S|\s\s|\t| \*)|^\d+:\D"),
     (Benign, r"^[^\s:]+\.[a-z]+(-\d+-|:\s\s|:\t)"),
-    (Benign, r"^\s*(ok|PASS(ED)?|SKIP|--- (PASS|SKIP):|=== [A-Z]+ |✓|✔|√|\[\+\]|at|\$) "),
-    (Benign, r"\.\. ?(ok|OK|ignored)$| (PASSED|XFAIL|SKIPPED)\b|(?i:expected fail)"),
+    (Benign, r"^\s*(at|\$) "),
+    (Routine, r"^\s*(ok|PASS(ED)?:?|SKIP:?|--- (PASS|SKIP):|=== [A-Z]+ |✓|✔|√|\[\+\])\s"),
+    (Routine, r"\.\. ?(ok|OK|ignored)$| (PASSED|XFAIL|SKIPPED)\b|(?i:expected fail)"),
     // A failing test.
     (Verdict, r"^FAIL(URES!)?$|^(#|ℹ) fail [1-9]|^Finished: FAILURE"),
     (Failure, r"^\s*(--- |\[ *)?(FAIL|FAILED|FAILURE)(:|\s*\]|\s+[^=\s/])|^\s*\d+\) (Failure|Error):$"),
     (Failure, r"^\s*(not ok \d|(✗|✘|✖|✕|❌|●|\[-\]) |Failure/Error:|#   Failed test)|^[Ff]ailures?:$"),
     (Failure, r"^___+ \S.* ___+$|^E   |^---- \S+ stdout ----$|^There (was|were) \d+ (failure|error)s?:$"),
+    (Failure, r"^\s*[1-9]\d* failing$|^ +(× |Failed \S+ \[)"),
+    (Failure, r"^(ERROR: \w+ \(|(Failure|Error) -> |── (Failure|Error) )"),
     // Comments and strings can say anything.
     (Benign, r#"^\s*(//|/\*|\* |# |=head|>>> |["'`]|(if|return|raise|assert|echo|#\s*define) )"#),
     // A command that has failed.
-    (Exit, r"\b[eE]xited with( code| status| exit code)?( exit status)?:? '?[1-9]\d*'?(\.?$| during)"),
+    (Halt, r#"" (failed and )?exited with [1-9]\d*( during \w*)?\.$"#),
+    (Exit, r"\b[eE]xited with( code| status| exit code)?( exit status)?:? '?[1-9]\d*'?\.?$"),
     (Exit, r"((^|[:!(] ?|ed (with )?|zero )[eE]xit (code|status|value)|non-zero code):? [1-9]\d*\)?\.?$"),
     (Exit, r"marked build as failure$|^\S*make(\[\d+\])?: \*\*\* |^error: Bad exit status"),
     // A crash, or a tool that gives up.
     (Failure, r"^(Traceback \(most|panic: |thread '[^']*' (\(\d+\) )?panicked)"),
-    (Failure, r"^(Exception in thread|==\d+== ?ERROR|CMake Error|##\[error\]|::error)"),
-    (Failure, r"^([\w./-]+: )?((PHP )?[fF]atal error|error|fatal)(\[\w+\]| \w+\d)?: "),
+    (Failure, r"^(Exception in thread|==\d+== ?ERROR|CMake Error|::error|rake aborted!|ERROR\S* in )"),
+    (Failure, r"^(\*\* \([\w.]+Error\) |! (\w+ )+Error: |! Undefined control|Undefined symbols )"),
+    (Failure, r"^([\w./-]+: )?((PHP )?([fF]atal|Parse) error|error|fatal)(\[\w+\]| \w+\d)?: "),
     (Logged, r"^(Caused by: |Uncaught )?[\w$.\\]*(Error|Exception)( \[\w+\])?: \S"),
+    (Logged, r"^Error in \S.* :|^\s+Assertion\w*Error( \[\w+\])?: |^\S+ \S+ \S+ Assertion .* failed\.$"),
     (Logged, r"^[\w$]+\.[\w$.]+(Error|Exception)$|^(\[error\]|npm error|E:) "),
     (Logged, r#""level": ?"(?i:error|fatal)"|(^| )level=(?i:error|fatal) "#),
     // What follows can stand anywhere in a line, so it is first ruled out that the line is code.
     (Benign, r#"[;{\\]$|\w\([bfr]?["']"#),
     (Verdict, r"\b(BUILD|Build|TESTS?) FAIL(ED|URE)|\b(Failures|Errors|[Ff]ailed): +[1-9]"),
-    (Verdict, r"(^ *|[,:;=] +|Found )[1-9]\d* (tests? )?(failed|failing|failures?|errors?)($|[,;.]| in )"),
+    (Verdict, r"(^ *|[,:;=] +|Found )[1-9]\d* (tests? )?(failed|failures?|errors?)($|[,;.]| in )"),
     (Success, r"BUILD SUCCESS|\d pass(ed|ing)\b|exited with 0|^(test result: ok|PASS$|OK($| \()|ℹ fail 0)"),
     (Benign, r"(?i)\b(0|no|without) (fail|error)|(fail(ed|ures)?|errors)[:=]? *0\b"),
     (Failure, r"(\.\.\. ?|<<< |\*\*\* ?)(FAIL|Failed|ERROR)| FAILED($| +[\[(])|\S  +(FAIL|ERROR)$"),
     (Logged, r"Segmentation fault|\(core dumped\)|: command not found|: undefined reference to "),
     (Logged, r"(^|[\d\]:|-] +|\[|^npm )(ERROR|FATAL|CRITICAL|ERR!)(:|\s*\]|$| +[^= ])"),
     (Alarm, r"\b(FAIL|FAILED|FAILURE|ERROR|FATAL)\b|(Error|Exception|\berror)( \[\w+\])?:|✗|✘|✖|❌"),
-    (Alarm, r"^\s*(Error|Failed|Expected)\b"),
+    (Alarm, r"^\s*(Error|Failed|Expected|Could not|Unable to)\b|^(?i:would reformat)|^Diff in |^@@ -\d"),
     (Mention, r"(?i)(^|[\s\[(:])(errors?|fail(ed|ures?|ing|s)?|fatal|exception)($|[\s\]):,!.])"),
+    (Mention, r"[cC]ould not |timed out|No such file"),
+    (Routine, r"^\s*(Compiling|Download|Installing|Fetching|Collecting|Requirement already|##\[endgroup)"),
 ];
 
 /// How source files and documents begin.
@@ -132,17 +164,15 @@ const DOCUMENT: &[&str] = &[
     r"^#($|!|\s*(include|if|pragma|define)| \S+ | [A-Z-])",
 ];
 
-/// How lines of routine work begin, after any indent.
-const ROUTINE: &[&str] =
-    &["✓", "✔", "√", "[+]", "ok ", "PASS", "SKIP", "--- PASS", "=== RUN", "Compiling ", "Download"];
-
 /// All of the input is searched for these, colour codes and all. The search looks at the first four bytes
 /// of each, so those must be rare, and a single shorter trigger makes it nearly three times slower.
 #[rustfmt::skip]
 const TRIGGERS: &[&str] = &[
     "rror", "ERRO", "ERR!", "fail", "Fail", "FAIL", "atal", "FATAL", "CRITICAL", "xception", "panic",
     "Traceback", "xit ", "xited", "zero code", "Segm", "umped)", "d not found", "ndefined", "Expected",
-    "t ok", "[-] ", "*** ", "___ ", "E   ", "ut ----",
+    "borted", "ld not", "Unable", "o such", "med out", "reformat", "Diff in", "@@ -",
+    "t ok", "[-] ", "*** ", "___ ", "E   ", "ut ----", " × ",
+    "##[g", "##[s", "[0K$", "1m$ ", "Post job", ": Post", "after_script", "up project", "o output",
     "✗ ", "✘ ", "✖ ", "✕ ", "❌ ", "● ", "✗\x1b", "✘\x1b", "✖\x1b", "✕\x1b", "❌\x1b", "●\x1b",
 ];
 
@@ -150,7 +180,16 @@ static TRIGGER: Lazy<AhoCorasick> = Lazy::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(TRIGGERS).expect("the triggers are few")
 });
 
-static TABLE: Lazy<Regex> = Lazy::new(|| compile(SIGNALS.iter().map(|(_, pattern)| *pattern)));
+/// The rows of [`SIGNALS`] that are tried at the start, and the others. In one automaton their states
+/// would multiply, and building those would take longer than the search.
+static TABLES: Lazy<[(Vec<usize>, Regex); 2]> = Lazy::new(|| {
+    [true, false].map(|at_start| {
+        let rows: Vec<_> =
+            (0..SIGNALS.len()).filter(|&row| SIGNALS[row].1.starts_with('^') == at_start).collect();
+        let regex = compile(rows.iter().map(|&row| SIGNALS[row].1));
+        (rows, regex)
+    })
+});
 static OPENING: Lazy<Regex> = Lazy::new(|| compile(DOCUMENT.iter().copied()));
 static LEADING: Lazy<Regex> = Lazy::new(|| compile([LEAD]));
 
@@ -186,16 +225,13 @@ pub(super) fn find_trigger(raw: &[u8]) -> Option<usize> {
 }
 
 pub(super) fn classify(message: &[u8]) -> Kind {
-    search(&TABLE, message.trim_ascii_end()).map_or(Benign, |row| SIGNALS[row.pattern().as_usize()].0)
+    let message = message.trim_ascii_end();
+    let rows = TABLES.iter().filter_map(|(rows, regex)| Some(rows[search(regex, message)?.pattern()]));
+    rows.min().map_or(Benign, |row| SIGNALS[row].0)
 }
 
 pub(super) fn opens_a_document(line: &[u8]) -> bool {
     search(&OPENING, line).is_some()
-}
-
-pub(super) fn is_routine(message: &[u8]) -> bool {
-    let message = message.trim_ascii_start();
-    ROUTINE.iter().any(|start| message.starts_with(start.as_bytes()))
 }
 
 #[cfg(test)]
@@ -206,6 +242,25 @@ mod tests {
     #[test]
     fn lines_are_told_apart() {
         let cases = [
+            (Halt, "##[error]Process completed with exit code 1."),
+            (Halt, "##[error]Bash exited with code '2'."),
+            (Halt, "Exited with code exit status 1"),
+            (Halt, r#"The command "make" failed and exited with 2 during ."#),
+            (Halt, "No output has been received in the last 10m0s"),
+            (Flagged, "##[error]No files were found"),
+            (Step, "##[group]Run make test"),
+            (Step, "##[section]Starting: Test"),
+            (Step, r#"The command "make" exited with 0."#),
+            (Cleanup, "Running after_script"),
+            (Cleanup, "[Pipeline] { (Declarative: Post Actions)"),
+            (Failure, "  1 failing"),
+            (Failure, "   × totals 40ms"),
+            (Failure, "  Failed Shop.CartTests.Totals [12 ms]"),
+            (Failure, "** (UndefinedFunctionError) function Cart.total/0 is undefined"),
+            (Failure, "! LaTeX Error: File `cart.sty' not found."),
+            (Failure, "@shop/web:test: ERROR in ./cart.js 1:12-28"),
+            (Logged, "t: t.c:2: main: Assertion `41==42' failed."),
+            (Alarm, "would reformat cart.py"),
             (Failure, "src/cart.c:12:5: error: expected ';'"),
             (Failure, "cart.ts(2,22): error TS2322: Type 'string' is not assignable"),
             (Failure, "[ERROR] /work/Cart.java:[12,5] cannot find symbol"),
@@ -222,10 +277,7 @@ mod tests {
             (Verdict, "=== 1 failed, 59 passed in 0.07s ==="),
             (Verdict, "Tests run: 8, Failures: 1, Errors: 0"),
             (Verdict, "Finished: FAILURE"),
-            (Exit, "##[error]Process completed with exit code 1."),
-            (Exit, "##[error]Bash exited with code '2'."),
             (Exit, "01O ERROR: Job failed: exit code 137"),
-            (Exit, "Exited with code exit status 1"),
             (Exit, "make[2]: *** [Makefile:2: cart.o] Error 1"),
             (Exit, "The command '/bin/sh -c make' returned a non-zero code: 2"),
             (Logged, "2030-01-02 03:04:05,678 ERROR pool exhausted"),
@@ -235,8 +287,8 @@ mod tests {
             (Logged, "cart.c:12: undefined reference to `price'"),
             (Alarm, "    ValueError: if the cart is empty"),
             (Mention, "Retry when the upload has failed."),
-            (Benign, "test reports_an_error ... ok"),
-            (Benign, "  ✓ prints ERROR: for a bad cart"),
+            (Routine, "test reports_an_error ... ok"),
+            (Routine, "  ✓ prints ERROR: for a bad cart"),
             (Benign, "Tests run: 8, Failures: 0, Errors: 0"),
             (Benign, "include/cart.h:12:error: goto fail;"),
             (Benign, r#"    log("BUILD FAILED")"#),
