@@ -216,6 +216,24 @@ fn a_collection_takes_idle_sessions_and_a_dry_run_counts_the_same() {
 }
 
 #[test]
+fn removals_of_more_than_one_transaction_take_and_count_all() {
+    for count in [127, 128, 129, 300] {
+        let store = Store::open("memory:").unwrap();
+        let [a, b, c] = ["a", "b", "c"].map(|id| store.session(id).unwrap());
+        for n in 0..count {
+            save(&a, n.to_string());
+            save(&b, n.to_string());
+        }
+        assert_eq!(["b", "c", "d"].map(|to| a.grant_all(to).unwrap()), [count; 3]);
+        assert_eq!((a.revoke_all("b").unwrap(), b.list().unwrap().len() as u64), (count, count));
+        assert_eq!((c.remove_all().unwrap(), c.list().unwrap()), (count, vec![]));
+        let collected = store.collect(Duration::ZERO, false).unwrap();
+        assert_eq!((collected.sessions, collected.artifacts), (3, 2 * count));
+        assert_eq!(store.stats().map(|stats| (stats.sessions, stats.artifacts)).unwrap(), (0, 0));
+    }
+}
+
+#[test]
 fn a_read_counts_as_activity_at_most_once_a_minute() {
     let scratch = Scratch::new();
     let store = scratch.open();

@@ -66,13 +66,17 @@ fn a_full_disk_is_named_loses_nothing_and_is_given_back() {
         $SPILL bound --max-bytes 200 big; echo
         $SPILL save big || echo refused
         $SPILL cat $kept; $SPILL check; du -k disk
+        n=0
+        fill() { while { echo $n; head -c $1 big; } | $SPILL --session $((n % 2)) save >/dev/null; do n=$((n + 1)); done; }
+        fill 300000; $SPILL --session 0 rm --all
+        fill 2000; $SPILL gc --older-than 0s >/dev/null; echo emptied; du -k disk
         cat big > disk/filler || true
         $SPILL bound --max-bytes 200 big; echo"#;
     let scratch = Scratch::new();
     let mut command = scratch.command("unshare");
     command.args(["--map-root-user", "--mount", "sh", "-c", script]);
     let ran = run(command, noise(1, 8 << 20));
-    assert_eq!((ran.status, ran.err.matches("the disk is full").count()), (0, 3), "{}", ran.err);
+    assert_eq!((ran.status, ran.err.matches("the disk is full").count()), (0, 5), "{}", ran.err);
     assert_eq!(ran.out.matches("bytes truncated").count(), 2);
     assert!(
         ran.out
@@ -80,4 +84,5 @@ fn a_full_disk_is_named_loses_nothing_and_is_given_back() {
         "{}",
         ran.out
     );
+    assert!(ran.out.contains("emptied\n36\tdisk\n"), "{}", ran.out);
 }

@@ -113,6 +113,11 @@ impl Database {
         self.transact(&mut writer, Instant::now(), Durability::Later, work)
     }
 
+    /// The disk's free space, once the file has grown to `size`.
+    pub fn free_bytes(&self, size: u64) -> u64 {
+        self.file.as_ref().map_or(u64::MAX, |file| file.free_bytes(size))
+    }
+
     /// Folds the log into the file and empties it, unless another program keeps a read open.
     pub fn flush_log(&self) -> Result<()> {
         let deadline = Instant::now() + self.timeout.min(4 * LOG_PATIENCE);

@@ -105,6 +105,13 @@ impl File {
         }
     }
 
+    pub fn free_bytes(&self, size: u64) -> u64 {
+        let growth = fs::metadata(&self.path).map_or(0, |metadata| size.saturating_sub(metadata.len()));
+        // Some file systems report no size at all.
+        let disk = rustix::fs::statvfs(&self.path).ok().filter(|disk| disk.f_blocks > 0);
+        disk.map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize).saturating_sub(growth))
+    }
+
     pub fn log_bytes(&self) -> u64 {
         fs::metadata(&self.log_path).map_or(0, |metadata| metadata.len())
     }

@@ -1,6 +1,6 @@
 //! Letting go of artifacts, and giving their space back.
 //!
-//! One transaction takes an artifact out of reach and marks it. Its chunks then go in short transactions,
+//! One transaction takes an artifact out of reach and marks it, and later ones delete its chunks. All are short,
 //! so that other writers get their turn and the log stays small. Any later removal finishes a sweep that died.
 
 use std::time::Duration;
@@ -15,9 +15,51 @@ use crate::locator::{Locator, SessionKey};
 use crate::store::Collected;
 
 /// Rows in one transaction. As chunks, at most 4 MiB.
-const BATCH_ROWS: usize = 128;
+const BATCH_ROWS: u64 = 128;
+/// More than the log takes for one row of a batch.
+pub(super) const ROW_BYTES: u64 = 128 * 1024;
 /// Between two transactions: long enough for a writer in another process to find the lock free.
 const PAUSE: Duration = Duration::from_micros(500);
+
+/// How far a removal has come.
+#[derive(Default)]
+struct Progress {
+    /// The key of the last session that a collection has finished.
+    last_session: Vec<u8>,
+    /// The key of the session being released, and the last artifact taken from it.
+    last_artifact: Option<(SessionKey, i64)>,
+    released: u64,
+    collected: Collected,
+}
+
+/// Repeats `step`, which handles up to so many rows and says whether more may remain.
+fn in_batches(
+    db: &Database,
+    durability: Durability,
+    step: impl Fn(&Connection, usize, &mut Progress) -> Sql<bool>,
+) -> Result<Progress> {
+    let (mut progress, fitting) =
+        (Progress::default(), || (db.free_bytes(0) / ROW_BYTES).clamp(1, BATCH_ROWS));
+    loop {
+        // On a nearly full disk, a batch must fit in the log, and must give back more than its marks take.
+        let is_tight = fitting() < BATCH_ROWS;
+        if is_tight {
+            db.flush_log()?;
+        }
+        let rows = fitting() as usize;
+        let more = db.write(durability, |tx| {
+            let more = step(tx, rows, &mut progress)?;
+            if is_tight && more {
+                sweep_some(tx, rows)?;
+            }
+            run(tx, "PRAGMA incremental_vacuum").map(|()| more)
+        })?;
+        if !more {
+            return Ok(progress);
+        }
+        std::thread::sleep(PAUSE);
+    }
+}
 
 /// Takes holdings from a session: of one artifact or all, and by one grantor or any. Counts the artifacts.
 pub(super) fn release(
@@ -26,49 +68,53 @@ pub(super) fn release(
     which: Option<&Locator>,
     grantor: Option<&SessionKey>,
 ) -> Result<u64> {
-    let released =
-        db.write(Durability::Now, |tx| release_in(tx, session, which, grantor, &mut Collected::default()))?;
+    let Progress { released, .. } = in_batches(db, Durability::Now, |tx, rows, progress| {
+        Ok(release_some(tx, session, which, grantor, rows, progress)? == rows)
+    })?;
     if released > 0 {
         sweep(db)?;
     }
     Ok(released)
 }
 
-fn release_in(
+/// Returns how many artifacts it took, which is fewer than `most` only if no more remain.
+fn release_some(
     tx: &Connection,
     session: &SessionKey,
     which: Option<&Locator>,
     grantor: Option<&SessionKey>,
-    marked: &mut Collected,
-) -> Sql<u64> {
+    most: usize,
+    progress: &mut Progress,
+) -> Sql<usize> {
+    let held = "FROM holdings WHERE session = ?1 AND (?2 IS NULL OR grantor = ?2)";
+    let after = progress.last_artifact.filter(|(of, _)| of == session).map_or(i64::MIN, |(_, id)| id);
     let locator = which.map(Locator::as_str);
-    let mut values: Vec<&dyn ToSql> = vec![session, &grantor];
+    let mut values: Vec<&dyn ToSql> = vec![session, &grantor, &after];
     values.extend(locator.as_ref().map(|locator| locator as &dyn ToSql));
-    let only = if which.is_some() { "AND locator = ?3" } else { "" };
-    let delete = format!(
-        "DELETE FROM holdings WHERE session = ?1 AND (?2 IS NULL OR grantor = ?2) {only} RETURNING artifact, locator"
-    );
-    let mut released: Vec<(i64, String)> = tx
-        .prepare_cached(&delete)?
+    let rest = if which.is_some() { "AND locator = ?4" } else { "ORDER BY artifact" };
+    let released: Vec<(i64, String)> = tx
+        .prepare_cached(&format!("SELECT DISTINCT artifact, locator {held} AND artifact > ?3 {rest}"))?
         .query_map(params_from_iter(values), |row| row.try_into())?
+        .take(most)
         .collect::<Result<_, _>>()?;
-    released.sort_unstable();
-    released.dedup();
+    let mut delete = tx.prepare_cached(&format!("DELETE {held} AND locator = ?3"))?;
     let mut mark = tx.prepare_cached(
         "UPDATE artifacts SET locator = NULL, time = NULL
          WHERE id = ?1 AND locator = ?2 AND NOT EXISTS (SELECT 1 FROM holdings WHERE locator = ?2) RETURNING size",
     )?;
     for (id, locator) in &released {
+        delete.execute((session, grantor, locator))?;
         if let Some(size) = mark.query_row((id, locator), |row| row.get::<_, u64>(0)).optional()? {
-            marked.artifacts += 1;
-            marked.total_bytes += size;
+            progress.collected.artifacts += 1;
+            progress.collected.total_bytes += size;
         }
+        progress.last_artifact = Some((*session, *id));
+        progress.released += 1;
     }
     let forget =
         "DELETE FROM sessions WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM holdings WHERE session = ?1)";
     tx.prepare_cached(forget)?.execute([session])?;
-    run(tx, "PRAGMA incremental_vacuum")?;
-    Ok(released.len() as u64)
+    Ok(released.len())
 }
 
 /// Removes an unfinished write.
@@ -87,28 +133,27 @@ pub(super) fn collect(db: &Database, older_than: Duration, dry_run: bool) -> Res
     }
     // As in `abandon`: on a full disk, the log's space is what lets the rest proceed.
     drop(db.flush_log());
-    let mut collected = Collected::default();
     let mark = "UPDATE artifacts SET time = NULL WHERE locator IS NULL AND (time IS NULL OR time <= ?1)";
-    collected.unfinished = db.write(Durability::Later, |tx| Ok(tx.execute(mark, [cutoff])?))? as u64;
-    let mut after = Vec::new();
-    while db.write(Durability::Later, |tx| release_idle(tx, cutoff, &mut after, &mut collected))? {
-        std::thread::sleep(PAUSE);
-    }
+    let unfinished = db.write(Durability::Later, |tx| Ok(tx.execute(mark, [cutoff])?))? as u64;
+    let done =
+        in_batches(db, Durability::Later, |tx, rows, progress| release_idle(tx, cutoff, rows, progress))?;
     sweep(db)?;
-    Ok(collected)
+    Ok(Collected { unfinished, ..done.collected })
 }
 
-/// Releases a batch of idle sessions whose keys follow `after`, and says whether more may remain.
-fn release_idle(tx: &Connection, cutoff: i64, after: &mut Vec<u8>, collected: &mut Collected) -> Sql<bool> {
+fn release_idle(tx: &Connection, cutoff: i64, mut rows: usize, progress: &mut Progress) -> Sql<bool> {
     let mut next =
         tx.prepare_cached("SELECT key FROM sessions WHERE key > ?1 AND active <= ?2 ORDER BY key")?;
-    let mut rows = 0;
-    while rows < BATCH_ROWS as u64 {
-        let key: Option<SessionKey> = next.query_row((&*after, cutoff), |row| row.get(0)).optional()?;
-        let Some(key) = key else { return Ok(false) };
-        rows += 1 + release_in(tx, &key, None, None, collected)?;
-        collected.sessions += 1;
-        *after = key.to_vec();
+    let mut holds = tx.prepare_cached("SELECT 1 FROM holdings WHERE session = ?1")?;
+    while rows > 0 {
+        let key = next.query_row((&progress.last_session, cutoff), |row| row.get(0)).optional()?;
+        let Some(key): Option<SessionKey> = key else { return Ok(false) };
+        let released = release_some(tx, &key, None, None, rows, progress)?;
+        if released < rows || !holds.exists([key])? {
+            progress.collected.sessions += 1;
+            progress.last_session = key.to_vec();
+        }
+        rows -= released.max(1);
     }
     Ok(true)
 }
@@ -125,28 +170,24 @@ fn count_idle(db: &Connection, cutoff: i64) -> Sql<Collected> {
 
 /// Deletes every marked artifact, then empties the log, which still holds copies of their pages.
 fn sweep(db: &Database) -> Result<()> {
-    while db.write(Durability::Later, sweep_batch)? {
-        std::thread::sleep(PAUSE);
-    }
+    in_batches(db, Durability::Later, |tx, rows, _| sweep_some(tx, rows))?;
     db.flush_log()
 }
 
-/// Says whether more may remain. The newest chunks go first, since pages at the file's end need no moving.
-fn sweep_batch(tx: &Connection) -> Sql<bool> {
+/// The newest chunks go first, since pages at the file's end need no moving.
+fn sweep_some(tx: &Connection, mut rows: usize) -> Sql<bool> {
     let mut next = tx
         .prepare_cached("SELECT id FROM artifacts WHERE locator IS NULL AND time IS NULL ORDER BY id DESC")?;
     let mut delete = tx.prepare_cached(
         "DELETE FROM chunks WHERE id IN (SELECT id FROM chunks WHERE id >= ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3)",
     )?;
-    let mut left = BATCH_ROWS;
-    while left > 0 {
-        let Some(id) = next.query_row([], |row| row.get::<_, i64>(0)).optional()? else { break };
-        left -= delete.execute((chunk::id(id, 0), chunk::id(id + 1, 0), left))?;
-        if left > 0 {
+    while rows > 0 {
+        let Some(id) = next.query_row([], |row| row.get::<_, i64>(0)).optional()? else { return Ok(false) };
+        rows -= delete.execute((chunk::id(id, 0), chunk::id(id + 1, 0), rows))?;
+        if rows > 0 {
             tx.prepare_cached("DELETE FROM artifacts WHERE id = ?1")?.execute([id])?;
-            left -= 1;
+            rows -= 1;
         }
     }
-    run(tx, "PRAGMA incremental_vacuum")?;
-    Ok(left == 0)
+    Ok(true)
 }

@@ -42,9 +42,13 @@ impl ChunkUpload {
         Self { store, session, description, partial, frames, frame_bytes: 0, stored: 0, row: None }
     }
 
-    fn accept(&mut self, frames: Vec<Vec<u8>>) -> Result<()> {
+    fn queue(&mut self, frames: Vec<Vec<u8>>) {
         self.frame_bytes += frames.iter().map(Vec::len).sum::<usize>();
         self.frames.extend(frames);
+    }
+
+    fn accept(&mut self, frames: Vec<Vec<u8>>) -> Result<()> {
+        self.queue(frames);
         if self.frame_bytes < BATCH_BYTES { Ok(()) } else { self.flush() }
     }
 
@@ -102,10 +106,14 @@ impl ChunkUpload {
             let id = chunk::id(artifact, position);
             insert.execute((id, chunk::checksum(id, frame), frame))?;
         }
-        let limit = self.store.max_store_bytes;
-        if store_bytes(tx)? > limit {
+        let (size, limit) = (store_bytes(tx)?, self.store.max_store_bytes);
+        if size > limit {
             let message = format!("the store has reached its limit of {limit} bytes");
             return Err(Error::new(ErrorKind::StoreFull, message).into());
+        }
+        // A log that can't be folded into its file would fill the disk for good: removing needs the log too.
+        if self.store.db.free_bytes(size) < self.frame_bytes as u64 + removal::ROW_BYTES {
+            return Err(Error::new(ErrorKind::DiskFull, "the disk is full").into());
         }
         Ok(())
     }
@@ -201,7 +209,7 @@ impl Upload for ChunkUpload {
     }
 
     fn commit(mut self: Box<Self>, digest: &Digest) -> Result<Artifact> {
-        self.frames.extend(self.store.codec.compress(&self.partial)?);
+        self.queue(self.store.codec.compress(&self.partial)?);
         let (artifact, ours) = self.transact(Durability::Now, |upload, tx| upload.publish(tx, digest))?;
         if ours {
             self.row = None;
