@@ -93,6 +93,19 @@ fn a_buried_failure_is_shown_with_its_context_and_both_ends() {
 }
 
 #[test]
+fn a_tests_message_is_shown_though_its_verdict_is_far_away() {
+    let runs = lines(3000, |n| {
+        let message = if n == 1234 { "\n    shop_test.go:19: total = 41, want 42" } else { "" };
+        format!("=== RUN   TestOrder/{n}{message}")
+    });
+    let verdicts = |word| {
+        lines(3000, |n| format!("    --- {}: TestOrder/{n} (0.00s)", if n == 1234 { word } else { "PASS" }))
+    };
+    assert_shows(&auto(format!("{runs}{}FAIL\n", verdicts("FAIL"))), &["want 42", "FAIL: TestOrder/1234"]);
+    assert_shows(&auto(format!("{runs}{}PASS\n", verdicts("PASS"))), &[PLAIN]);
+}
+
+#[test]
 fn a_ci_runners_timestamps_are_dropped_and_hide_no_failure() {
     for (name, expected) in FAILURES {
         let step = format!(

@@ -113,6 +113,8 @@ const SIGNALS: &[(Kind, &str)] = &[
     (Failure, r"^(\[(error|ERROR)\]|e:) \S+\.\w+:\[?\d|^\s+\d+:\d+ +(error|✖) "),
     (Mention, r"^\S+\d: ([wW]arning|note)"),
     (Logged, r"^\S+\.\w+:\d+(:\d+: \S|:in )"),
+    // Go prints a test's message when it happens, which can be far from its verdict.
+    (Alarm, r"^\s+\S+_test\.go:\d+: .*(?i:want|expect|\bgot\b)"),
     // Search hits, stack frames, quoted commands and passing tests.
     (Benign, r"^[^\s:]*[a-zA-Z/][^\s:]*[^\s:\d]:\d+:(\S|\s\s|\t| \*)|^\d+:\D"),
     (Benign, r"^[^\s:]+\.[a-z]+(-\d+-|:\s\s|:\t)"),
@@ -171,7 +173,7 @@ const TRIGGERS: &[&str] = &[
     "rror", "ERRO", "ERR!", "fail", "Fail", "FAIL", "atal", "FATAL", "CRITICAL", "xception", "panic",
     "Traceback", "xit ", "xited", "zero code", "Segm", "umped)", "d not found", "ndefined", "Expected",
     "borted", "ld not", "Unable", "o such", "med out", "reformat", "Diff in", "@@ -",
-    "t ok", "[-] ", "*** ", "___ ", "E   ", "ut ----", " × ",
+    "t ok", "[-] ", "*** ", "___ ", "E   ", "ut ----", " × ", "t.go:",
     "##[g", "##[s", "[0K$", "1m$ ", "Post job", ": Post", "after_script", "up project", "o output",
     "✗ ", "✘ ", "✖ ", "✕ ", "❌ ", "● ", "✗\x1b", "✘\x1b", "✖\x1b", "✕\x1b", "❌\x1b", "●\x1b",
 ];
@@ -260,6 +262,7 @@ mod tests {
             (Failure, "! LaTeX Error: File `cart.sty' not found."),
             (Failure, "@shop/web:test: ERROR in ./cart.js 1:12-28"),
             (Logged, "t: t.c:2: main: Assertion `41==42' failed."),
+            (Alarm, "    cart_test.go:19: total = 41, want 42"),
             (Alarm, "would reformat cart.py"),
             (Failure, "src/cart.c:12:5: error: expected ';'"),
             (Failure, "cart.ts(2,22): error TS2322: Type 'string' is not assignable"),
