@@ -102,6 +102,30 @@ fn lines_are_found_and_numbered_across_chunks_and_threads() {
 }
 
 #[test]
+fn no_pattern_can_tell_crlf_from_lf() {
+    let (session, lf) = (session(&Policy::new()), "a\nab\n\nb a\n".repeat(20));
+    let locators = ["\n", "\r\n", "\r\r\n"].map(|end| save(&session, lf.replace('\n', end)));
+    for pattern in
+        ["a$", "(?m)a$", "^$", "a.", r"a\s", "a[^b]", r"a\r", r"\B", r"\B$", r"(?-u)a\s", r"(?mR)^$"]
+    {
+        let [lf, crlf, doubled] =
+            locators.each_ref().map(|it| ask(&session, it, json!({ "pattern": pattern })).text);
+        assert_eq!([&crlf, &doubled], [&lf; 2], "{pattern}");
+    }
+}
+
+#[test]
+fn a_regular_expression_beats_literal_text_however_late_it_matches() {
+    let (session, text) = (session(&Policy::new()), "a+b\n".repeat(1_200_000));
+    let header = |text: &str| {
+        let reply = ask(&session, &save(&session, text), json!({ "pattern": "a+b" }));
+        reply.text.lines().next().unwrap().to_owned()
+    };
+    assert_eq!(header(&text), "[1200000 matching lines, as literal text]");
+    assert_eq!(header(&(text + "aab\n")), "[1 matching line]");
+}
+
+#[test]
 fn each_match_in_a_line_of_megabytes_gets_its_window_and_offset() {
     let mut content = format!("short\n{}\nlast needle\n", "é.".repeat(1_500_000)).into_bytes();
     let long = format!("needle{}ends!", "-".repeat(4084));

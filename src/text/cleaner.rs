@@ -1,8 +1,9 @@
 //! Many lines at once as a terminal would leave them, at about the speed of a copy.
 //!
-//! Line ends, colours and progress frames are handled here. A line with anything else goes to [`terminal`],
+//! Colours and progress frames are handled here. A line with anything else goes to [`terminal`],
 //! which defines the result.
 
+use memchr::{memchr, memrchr};
 use wide::u8x32;
 
 use super::terminal;
@@ -17,7 +18,7 @@ pub(crate) struct Cleaner {
 }
 
 impl Cleaner {
-    /// Valid UTF-8 without NUL, with as many newlines as `raw`.
+    /// Valid UTF-8 without NUL, with as many newlines as `raw`. A CR may be left before an LF, and nowhere else.
     pub fn clean<'a>(&'a mut self, raw: &'a [u8]) -> &'a [u8] {
         let shown = super::show(raw);
         let text = shown.as_bytes();
@@ -26,61 +27,58 @@ impl Cleaner {
         }
         self.out.resize(self.out.len().max(text.len() + STRIDE), 0);
         let out = &mut self.out[..];
-        // The next byte to read and to write, and where the present line starts in each.
-        let (mut from, mut to, mut line_from, mut line_to) = (0, 0, 0, 0);
-        while line_from < text.len() {
-            if let Some(stride) = text[from..].first_chunk::<STRIDE>() {
-                out[to..to + STRIDE].copy_from_slice(stride);
-                let plain = printable_len(stride);
-                (from, to) = (from + plain, to + plain);
-                if plain == STRIDE {
+        // The next byte to read, and to write.
+        let (mut from, mut to) = (0, 0);
+        loop {
+            while let Some(stride) = text[from..].first_chunk::<{ STRIDE + 1 }>() {
+                out[to..to + STRIDE].copy_from_slice(&stride[..STRIDE]);
+                let controls = controls(stride);
+                if controls == 0 {
+                    (from, to) = (from + STRIDE, to + STRIDE);
                     continue;
                 }
+                let plain = controls.trailing_zeros() as usize;
+                (from, to) = (from + plain, to + plain);
                 match text[from..] {
-                    [b'\n', ..] | [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..] => {
-                        from += 1
-                            + usize::from(text[from] == b'\r')
-                            + usize::from(text[from..].starts_with(b"\r\r"));
-                        out[to] = b'\n';
-                        to += 1;
-                        (line_from, line_to) = (from, to);
-                        continue;
-                    }
+                    [0x1b, b'[', ref rest @ ..] => match harmless_len(rest) {
+                        Some(len) => from += 2 + len,
+                        None => break,
+                    },
+                    [b'\r', b'\r', ..] => from += 1,
                     [b'\r', b' '..=b'~', ..]
                     | [b'\r', 0x1b, b'[', b'K', ..]
-                    | [b'\r', 0x1b, b'[', b'0', b'K', ..] => {
-                        (from, to) = (from + 1, line_to);
-                        continue;
-                    }
-                    [0x1b, b'[', ref rest @ ..] => {
-                        if let Some(len) = harmless_len(rest) {
-                            from += 2 + len;
-                            continue;
-                        }
-                    }
-                    _ => {}
+                    | [b'\r', 0x1b, b'[', b'0', b'K', ..] => (from, to) = (from + 1, line_start(&out[..to])),
+                    _ => break,
                 }
             }
-            let end = memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |len| from + len);
+            let end = memchr(b'\n', &text[from..]).map_or(text.len(), |len| from + len);
             self.line.clear();
-            terminal::push_line(&text[line_from..end], &mut self.line);
-            to = line_to + self.line.len();
-            out[line_to..to].copy_from_slice(self.line.as_bytes());
+            terminal::push_line(&text[line_start(&text[..from])..end], &mut self.line);
+            let start = line_start(&out[..to]);
+            to = start + self.line.len();
+            out[start..to].copy_from_slice(self.line.as_bytes());
+            if end == text.len() {
+                return &out[..to];
+            }
             out[to] = b'\n';
-            (from, to) = (end + 1, to + usize::from(end < text.len()));
-            (line_from, line_to) = (from, to);
+            (from, to) = (end + 1, to + 1);
         }
-        &self.out[..to]
     }
 }
 
-/// How many bytes precede the first control character other than a tab.
+fn line_start(text: &[u8]) -> usize {
+    memrchr(b'\n', text).map_or(0, |newline| newline + 1)
+}
+
+/// A bit for each control character other than a tab or a line's end. The last byte only shows what follows a CR.
 #[inline]
-fn printable_len(stride: &[u8; STRIDE]) -> usize {
-    let bytes = u8x32::from(*stride);
+fn controls(stride: &[u8; STRIDE + 1]) -> u32 {
+    let ([bytes @ .., _], [_, next @ ..]) = (stride, stride);
+    let (bytes, next) = (u8x32::from(*bytes), u8x32::from(*next));
     let is = |byte: u8| bytes.simd_eq(u8x32::splat(byte));
     let is_low = bytes.min(u8x32::splat(0x1f)).simd_eq(bytes);
-    ((is_low ^ is(b'\t')) | is(0x7f)).to_bitmask().trailing_zeros() as usize
+    let is_kept = is(b'\t') | is(b'\n') | (is(b'\r') & next.simd_eq(u8x32::splat(b'\n')));
+    ((is_low ^ is_kept) | is(0x7f)).to_bitmask()
 }
 
 /// The length of what follows `ESC [`, if that sets a colour or erases what lies ahead of the cursor.
@@ -110,7 +108,8 @@ mod tests {
                 expected.push('\n');
             }
             expected.pop();
-            assert_eq!(cleaner.clean(&raw), expected.as_bytes(), "{}", raw.escape_ascii());
+            let cleaned = str::from_utf8(cleaner.clean(&raw)).unwrap().replace("\r\n", "\n");
+            assert_eq!(cleaned, expected, "{}", raw.escape_ascii());
         }
     }
 }

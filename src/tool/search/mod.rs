@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::store::{Cursor, Source};
 use count::Hits;
 use matches::Matches;
+use pattern::Reading;
 
 /// A longer line is shown as a window around each match.
 const LONG_LINE_BYTES: usize = 2048;
@@ -27,15 +28,12 @@ pub(super) fn reply(source: &dyn Source, pattern: &str, context: u64, span: Span
     let index = source.line_index()?;
     let mut lines = Lines { cursor: Cursor::new(source), index: &index };
     let range = lines.resolve(span)?;
-    let mut is_valid = false;
-    for (regex, is_literal) in pattern::readings(pattern) {
-        is_valid |= !is_literal;
-        let hits = count::count(source, &mut lines, &regex, range.clone(), span.offset)?;
-        if hits.count == 0 {
-            continue;
-        }
+    let readings = pattern::readings(pattern);
+    let found = count::count(source, &mut lines, &readings, range.clone(), span.offset)?;
+    if let Some((reading, hits)) = readings.iter().zip(found).find(|(_, hits)| hits.count > 0) {
+        let Reading { regex, is_literal } = reading;
         let plural = if hits.count == 1 { "" } else { "s" };
-        let reading = if is_literal { ", as literal text" } else { "" };
+        let reading = if *is_literal { ", as literal text" } else { "" };
         let header = format!("[{} matching line{plural}{reading}]\n", hits.count);
         let spec = spec
             .repeating("pattern", Some(pattern))
@@ -43,9 +41,10 @@ pub(super) fn reply(source: &dyn Source, pattern: &str, context: u64, span: Span
             .repeating("end_line", span.end_line.map(|_| *range.end()));
         let sheet = Sheet::new(spec, header.len(), Next::offset(source.size()));
         let mut listing = Listing { lines, sheet, range, offset: span.offset, context, shown: None };
-        listing.fill(&regex, &hits)?;
+        listing.fill(regex, &hits)?;
         return listing.sheet.finish(|_| header);
     }
+    let is_valid = readings.iter().any(|reading| !reading.is_literal);
     let reading = if is_valid { "" } else { "; not a valid regular expression, so tried as literal text" };
     let note = lines.get(*range.start())?.overwritten_note(source.size(), spec.budget);
     Ok(format!(
