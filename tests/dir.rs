@@ -248,6 +248,22 @@ fn a_missing_object_is_damage_that_a_replay_repairs() {
 }
 
 #[test]
+fn a_replay_repairs_an_object_that_was_edited() {
+    let edits: [fn(&mut Vec<u8>); 3] =
+        [|bytes| bytes[0] ^= 1, |bytes| bytes.truncate(1), |bytes| bytes.push(0)];
+    for (ending, edit) in [".txt", ".lines"].into_iter().flat_map(|ending| edits.map(|edit| (ending, edit))) {
+        let place = Place::new();
+        save(&place.session, "hello");
+        let mut bytes = fs::read(place.file(ending)).unwrap();
+        edit(&mut bytes);
+        fs::write(place.file(ending), bytes).unwrap();
+        save(&place.session, "hello");
+        assert_eq!(place.damage(), [""; 0]);
+        assert_eq!(ask(&place.session, HELLO, json!({"start_line": 1})).text, "[lines 1-1 of 1]\n1:hello\n");
+    }
+}
+
+#[test]
 fn a_record_that_is_moved_or_points_elsewhere_opens_nothing() {
     let place = Place::new();
     save(&place.session, "hello");

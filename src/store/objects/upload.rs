@@ -7,10 +7,11 @@ use super::Objects;
 use super::access::Draft;
 use super::layout::{Folder, OWN, content_name, folded};
 use super::record::Record;
+use super::source::ObjectSource;
 use crate::call::Description;
 use crate::error::{Error, ErrorKind, Result};
 use crate::locator::SessionId;
-use crate::store::{Artifact, Digest, READ_ACTIVITY, Upload};
+use crate::store::{Artifact, Digest, READ_ACTIVITY, Source, Upload};
 
 /// Small writes are gathered up to this, and the replay of a small result then writes no content.
 const BUFFER_BYTES: usize = 128 * 1024;
@@ -106,10 +107,13 @@ impl ObjectUpload {
         Ok(content)
     }
 
-    /// Files get deleted and objects expire, and a replay has the bytes to put back.
+    /// Files get edited or deleted and objects expire, and a replay has the bytes to put back.
     fn restore(&mut self, record: Record, lines: &[u8]) -> Result<Record> {
         let (store, folder) = (self.store.clone(), record.folder());
-        if !store.has(&record.content_key(), record.size)? {
+        let source = ObjectSource::new(&store, record.clone());
+        if !store.has(&record.content_key(), record.size)?
+            || is_damaged(<dyn Source>::verify(&source, |_| {}))?
+        {
             let mut content = self.flush()?;
             if content.draft.keeps_its_key() {
                 store.delete(&record.key())?;
@@ -118,7 +122,7 @@ impl ObjectUpload {
             }
             content.draft.commit(&record.content_key(), true)?;
         }
-        if !store.has(&record.lines_key(), lines.len() as u64)? {
+        if !store.has(&record.lines_key(), lines.len() as u64)? || is_damaged(source.line_index())? {
             store.put(&folder, &record.lines_key(), lines, true)?;
         }
         Ok(record)
@@ -175,6 +179,13 @@ impl Drop for ObjectUpload {
             // This may be the last handle, and the back end is the parent's.
             std::mem::forget(self.store.clone());
         }
+    }
+}
+
+fn is_damaged<T>(read: Result<T>) -> Result<bool> {
+    match read {
+        Err(error) if error.kind() == ErrorKind::Corrupt => Ok(true),
+        read => read.map(|_| false),
     }
 }
 
