@@ -150,6 +150,20 @@ fn text_whose_lines_end_in_cr_alone_is_pointed_out() {
 }
 
 #[test]
+fn utf16_is_named_and_its_crlf_hides_no_line() {
+    let session = session(&Policy::new());
+    let units = || "\u{feff}ab\r\ncd\r\n".encode_utf16();
+    let orders: [Vec<u8>; 2] =
+        [units().flat_map(u16::to_le_bytes).collect(), units().flat_map(u16::to_be_bytes).collect()];
+    for locator in orders.map(|content| save(&session, content)) {
+        let ask = |arguments| ask(&session, &locator, arguments).text;
+        assert!(ask(json!({ "pattern": "cd" })).contains("this text is UTF-16"));
+        assert!(ask(json!({ "start_line": 1 })).contains("this text is UTF-16"));
+        assert!(ask(json!({ "pattern": "c.d" })).starts_with("[1 matching line]\n2:\u{fffd}c\u{fffd}d"));
+    }
+}
+
+#[test]
 fn a_cut_reply_ends_with_every_argument_of_the_next_call() {
     let (session, locator) = numbers(100_000);
     let reply = ask(&session, &locator, json!({ "start_line": 10, "end_line": -2, "limit": 300 })).text;

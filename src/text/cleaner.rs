@@ -20,12 +20,14 @@ pub(crate) struct Cleaner {
 impl Cleaner {
     /// Valid UTF-8 without NUL, with as many newlines as `raw`. A CR may be left before an LF, and nowhere else.
     pub fn clean<'a>(&'a mut self, raw: &'a [u8]) -> &'a [u8] {
-        let shown = super::show(raw);
-        let text = shown.as_bytes();
-        if matches!(shown, std::borrow::Cow::Borrowed(_)) && terminal::find_control(text).is_none() {
-            return raw;
-        }
-        self.out.resize(self.out.len().max(text.len() + STRIDE), 0);
+        let (text, growth) = match super::verbatim(raw) {
+            Some(_) if terminal::find_control(raw).is_none() => return raw,
+            Some(text) => (text.into(), 1),
+            // NUL is left for the terminal, which shows it in three bytes.
+            None => (String::from_utf8_lossy(raw), 3),
+        };
+        let text = text.as_bytes();
+        self.out.resize(self.out.len().max(growth * text.len() + STRIDE), 0);
         let out = &mut self.out[..];
         // The next byte to read, and to write.
         let (mut from, mut to) = (0, 0);

@@ -39,7 +39,10 @@ impl Terminal {
             if (!byte.is_ascii() || byte == 0) && self.state != State::OscString {
                 self.state = State::Ground;
             }
-            if self.state == State::Ground && !is_control(byte) {
+            if byte == 0 && self.returned {
+                // It starts no frame, or every CRLF line of UTF-16 would be blank.
+                at += 1;
+            } else if self.state == State::Ground && !is_control(byte) {
                 let end = find_control(&piece[at..]).map_or(piece.len(), |len| at + len);
                 if std::mem::take(&mut self.returned) {
                     on(Event::Clear);
@@ -108,7 +111,7 @@ mod tests {
 
     #[test]
     fn a_line_reads_as_the_terminal_left_it() {
-        let cases: [(&[u8], &str); 11] = [
+        let cases: [(&[u8], &str); 12] = [
             (b"\x1b[1;31merror\x1b[0m:\tbad\r", "error:\tbad"),
             (b"10%\r50%\r100%\r\x1b[0m", "100%"),
             (b"marker\r\x1b[0K", ""),
@@ -119,6 +122,7 @@ mod tests {
             ("\x1b]8;;file:///é\x1b\\link\x1b]8;;\x07!".as_bytes(), "link!"),
             ("\x1b日本語".as_bytes(), "日本語"),
             (b"\x1b(Bplain\x07", "plain"),
+            (b"a\0\r\0", "a\u{fffd}"),
             (b"a\0b\xff", "a\u{fffd}b\u{fffd}"),
         ];
         for (raw, expected) in cases {

@@ -19,14 +19,17 @@ pub(super) struct Line {
     pub frame: u64,
     /// Its newline, or the end of the artifact.
     pub end: u64,
+    /// It is the first, and starts with the byte-order mark of UTF-16.
+    is_utf16: bool,
 }
 
 impl Line {
     /// The line that starts at `start`. Which frame is the last is known only at its end, so this reads it all.
     pub fn at(cursor: &mut Cursor, start: u64) -> Result<Self> {
         let size = cursor.size();
-        let has_bom = start == 0 && cursor.piece(0..size, BOM.len())?.starts_with(BOM);
-        let mut end = if has_bom { BOM.len() as u64 } else { start };
+        let opening = if start == 0 { cursor.piece(0..size, BOM.len())? } else { &[] };
+        let is_utf16 = matches!(opening, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let mut end = if opening.starts_with(BOM) { BOM.len() as u64 } else { start };
         let (mut terminal, mut frame) = (Terminal::default(), None);
         loop {
             let piece = cursor.piece(end..size, 1)?;
@@ -39,15 +42,19 @@ impl Line {
             });
             end += piece.len() as u64;
             if newline.is_some() || end == size {
-                return Ok(Self { start, frame: frame.unwrap_or(end), end });
+                return Ok(Self { start, frame: frame.unwrap_or(end), end, is_utf16 });
             }
         }
     }
 
-    /// A warning for text whose lines end in CR alone, which looks like one long progress bar.
-    pub fn overwritten_note(&self, size: u64, budget: usize) -> &'static str {
-        let is_mostly_hidden = self.frame - self.start > size / 2 && size > 256;
-        if is_mostly_hidden && budget >= 1024 {
+    /// Why the text does not read as its lines, if this one shows that and the reply has room to say it.
+    pub fn warning(&self, size: u64, budget: usize) -> &'static str {
+        if budget < 1024 {
+            ""
+        } else if self.is_utf16 {
+            "; this text is UTF-16, which is neither decoded nor searchable: have it written as UTF-8"
+        } else if self.frame - self.start > size / 2 && size > 256 {
+            // Lines that end in CR alone look like one long progress bar.
             "; carriage returns overwrite most of this text, and offset alone reads it raw"
         } else {
             ""

@@ -21,7 +21,7 @@ pub(super) fn reply(source: &dyn Source, span: Span, spec: Spec) -> Answer {
         return Err(mistake("offset lies past those lines. Leave it out.", SOME_LINES));
     }
     let mut line = lines.get(first)?;
-    let note = line.overwritten_note(size, spec.budget);
+    let note = line.warning(size, spec.budget);
     let header = |last: u64| format!("[lines {first}-{last} of {total}{note}]\n");
     let spec = spec.repeating("end_line", span.end_line.map(|_| last));
     let mut sheet = Sheet::new(spec, header(last).len(), Next { start_line: Some(last), offset: Some(size) });

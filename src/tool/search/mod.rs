@@ -46,7 +46,7 @@ pub(super) fn reply(source: &dyn Source, pattern: &str, context: u64, span: Span
     }
     let is_valid = readings.iter().any(|reading| !reading.is_literal);
     let reading = if is_valid { "" } else { "; not a valid regular expression, so tried as literal text" };
-    let note = lines.get(*range.start())?.overwritten_note(source.size(), spec.budget);
+    let note = lines.get(*range.start())?.warning(source.size(), spec.budget);
     Ok(format!(
         "[0 matching lines of {} searched{reading}{note}]\n",
         (range.end() + 1).saturating_sub(*range.start())
