@@ -169,6 +169,16 @@ fn a_closed_pipe_ends_the_command_quietly() {
 }
 
 #[test]
+fn a_check_of_a_mistyped_store_fails_and_creates_nothing() {
+    let scratch = Scratch::new();
+    for store in ["typo", "dir:typo"] {
+        let ran = run(scratch.spill(&["--store", store, "check"]), "");
+        assert_eq!((ran.status, &*ran.err), (1, "spill: there is no store at typo\n"));
+    }
+    assert!(!scratch.folder.path().join("typo").exists());
+}
+
+#[test]
 fn the_exit_status_tells_not_found_from_usage() {
     let scratch = Scratch::new();
     let locator = &*scratch.saved("text");
@@ -213,7 +223,7 @@ fn an_operator_shares_lists_and_removes() {
         scratch.ok(&["grant", which, "--to", "b"], "");
         assert!(shared());
         assert_eq!(scratch.json(&["ls", "--sessions", "--json"]).as_array().unwrap().len(), 2);
-        scratch.ok(&["revoke", which, "--to", "b"], "");
+        scratch.ok(&["revoke", which, if which == "--all" { "--to" } else { "--from" }, "b"], "");
         assert!(!shared());
     }
     assert!(scratch.ok(&["notice", locator], "").starts_with("(Omitted 4 of 4 bytes."));

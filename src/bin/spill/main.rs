@@ -91,7 +91,7 @@ fn execute(command: Command, place: &Place, out: &mut Output) -> Result<u8> {
         }
         Command::Check => {
             let bar = progress("{spinner} checking {wide_bar} {bytes}/{total_bytes}");
-            let checked = place.store()?.check(move |done, total| {
+            let checked = place.existing_store()?.check(move |done, total| {
                 bar.set_length(total);
                 bar.set_position(done);
             })?;

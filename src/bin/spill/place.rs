@@ -1,6 +1,7 @@
 //! From the global flags to a store and a session, and back to flags for the hint.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use spill::{Error, ErrorKind, Options, Policy, Result, Session, Store};
@@ -18,6 +19,19 @@ impl Place {
 
     pub fn store(&self) -> Result<Store> {
         Store::open_with(self.location().map_or_else(default_path, |path| Ok(path.into()))?, &self.options()?)
+    }
+
+    /// Opening creates a store, and a check of a mistyped path must not pass.
+    pub fn existing_store(&self) -> Result<Store> {
+        let location =
+            self.location().map(OsStr::as_bytes).filter(|it| *it != b"memory:" && !it.starts_with(b"s3://"));
+        let path = location.map(|it| Path::new(OsStr::from_bytes(it.strip_prefix(b"dir:").unwrap_or(it))));
+        match path {
+            Some(path) if !path.try_exists()? => {
+                Err(Error::new(ErrorKind::NoStore, format!("there is no store at {}", path.display())))
+            }
+            _ => self.store(),
+        }
     }
 
     pub fn session(&self, policy: &Policy) -> Result<Session> {
